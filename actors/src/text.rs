@@ -1,0 +1,203 @@
+//! Decoding, line splitting and position conversion, so that every tool agrees on every position.
+
+use std::{borrow::Cow, ops::Range, sync::OnceLock};
+
+use lsp_types::Position;
+use serde::{Deserialize, Serialize};
+
+/// Decodes UTF-8, or UTF-16 when a byte order mark says so. The mark is dropped, and invalid bytes
+/// become U+FFFD.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// Where each line of `bytes` starts. Only `\n` ends a line; a final one starts an empty line.
+pub fn line_starts(bytes: &[u8]) -> Vec<usize> {
+    starts_after(memchr::memchr_iter(b'\n', bytes))
+}
+
+fn starts_after(line_ends: impl Iterator<Item = usize>) -> Vec<usize> {
+    std::iter::once(0).chain(line_ends.map(|end| end + 1)).collect()
+}
+
+/// A position as Bifrost prints it: both count from 1, and the column counts characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Point {
+    pub line: usize,
+    pub column: usize,
+}
+
+impl std::fmt::Display for Point {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{}:{}", self.line, self.column)
+    }
+}
+
+/// What a language server counts within a line.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Units {
+    Utf8,
+    #[default]
+    Utf16,
+}
+
+impl Units {
+    fn of(self, character: char) -> usize {
+        match self {
+            Self::Utf8 => character.len_utf8(),
+            Self::Utf16 => character.len_utf16(),
+        }
+    }
+}
+
+/// Decoded text, indexed by line. Byte offsets are the common ground of all conversions.
+#[derive(Debug, Default)]
+pub struct Text {
+    string: String,
+    starts: OnceLock<Vec<usize>>,
+    /// The protocol also ends a line at a lone `\r`, which editors and grep do not.
+    protocol_starts: OnceLock<Vec<usize>>,
+}
+
+impl Text {
+    pub fn new(string: impl Into<String>) -> Self {
+        Self { string: string.into(), ..Self::default() }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.string
+    }
+
+    /// The number of lines. A final newline ends the last line and starts no other.
+    pub fn line_count(&self) -> usize {
+        let starts = self.starts();
+        starts.len() - usize::from(starts.last() == Some(&self.string.len()))
+    }
+
+    /// Line `number`, from 1, without its ending.
+    pub fn line(&self, number: usize) -> Option<&str> {
+        let span = self.span(self.starts(), number.checked_sub(1)?)?;
+        Some(&self.string[span])
+    }
+
+    /// The point of a byte offset.
+    pub fn point(&self, offset: usize) -> Point {
+        let (index, before) = self.split_at(self.starts(), offset);
+        Point { line: index + 1, column: before.chars().count() + 1 }
+    }
+
+    /// The byte offset of a point, which may be just past the end of its line.
+    pub fn offset_of_point(&self, point: Point) -> Option<usize> {
+        let span = self.span(self.starts(), point.line.checked_sub(1)?)?;
+        let offsets = self.string[span.clone()].char_indices().map(|(at, _)| span.start + at);
+        offsets.chain([span.end]).nth(point.column.checked_sub(1)?)
+    }
+
+    /// The protocol position of a byte offset.
+    pub fn position(&self, offset: usize, units: Units) -> Position {
+        let (index, before) = self.split_at(self.protocol_starts(), offset);
+        let character: usize = before.chars().map(|character| units.of(character)).sum();
+        Position::new(index as u32, character as u32)
+    }
+
+    /// The byte offset of a protocol position, clamped to its line and to the text as the
+    /// protocol asks.
+    pub fn offset_of_position(&self, position: Position, units: Units) -> usize {
+        let Some(span) = self.span(self.protocol_starts(), position.line as usize) else {
+            return self.string.len();
+        };
+        let mut counted = 0;
+        for (at, character) in self.string[span.clone()].char_indices() {
+            counted += units.of(character);
+            if counted > position.character as usize {
+                return span.start + at;
+            }
+        }
+        span.end
+    }
+
+    /// The bytes that a protocol range covers. A reversed range covers none.
+    pub fn span_of_range(&self, range: lsp_types::Range, units: Units) -> Range<usize> {
+        let start = self.offset_of_position(range.start, units);
+        start..self.offset_of_position(range.end, units).max(start)
+    }
+
+    fn starts(&self) -> &[usize] {
+        self.starts.get_or_init(|| line_starts(self.string.as_bytes()))
+    }
+
+    fn protocol_starts(&self) -> &[usize] {
+        self.protocol_starts.get_or_init(|| {
+            let bytes = self.string.as_bytes();
+            let breaks = memchr::memchr2_iter(b'\n', b'\r', bytes);
+            starts_after(breaks.filter(|&at| !bytes[at..].starts_with(b"\r\n")))
+        })
+    }
+
+    fn span(&self, starts: &[usize], index: usize) -> Option<Range<usize>> {
+        let start = *starts.get(index)?;
+        let end = starts.get(index + 1).copied().unwrap_or(self.string.len());
+        let line = &self.string[start..end];
+        let line = line.strip_suffix('\n').unwrap_or(line);
+        Some(start..start + line.strip_suffix('\r').unwrap_or(line).len())
+    }
+
+    /// The index of the line that holds `offset`, and that line's text before it.
+    fn split_at(&self, starts: &[usize], offset: usize) -> (usize, &str) {
+        let offset = self.string.floor_char_boundary(offset);
+        let index = starts.partition_point(|&start| start <= offset) - 1;
+        (index, &self.string[starts[index]..offset])
+    }
+}
+
+impl PartialEq for Text {
+    fn eq(&self, other: &Self) -> bool {
+        self.string == other.string
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_column_converts_to_each_unit_and_back() {
+        let text = Text::new("s=\"é🦀\"; go()");
+        let offset = text.as_str().find("go").unwrap();
+        assert_eq!(text.point(offset), Point { line: 1, column: 9 });
+        assert_eq!(text.offset_of_point(Point { line: 1, column: 9 }), Some(offset));
+        for (units, character) in [(Units::Utf16, 9), (Units::Utf8, 12)] {
+            assert_eq!(text.position(offset, units), Position::new(0, character));
+            assert_eq!(text.offset_of_position(Position::new(0, character), units), offset);
+        }
+    }
+
+    #[test]
+    fn only_a_newline_ends_a_printed_line() {
+        for source in ["a\x0cb\nc\n", "a\u{2028}b\nc\n", "a\rb\nc\n", "ab\r\nc"] {
+            let text = Text::new(source);
+            assert_eq!((text.line(2), text.line_count()), (Some("c"), 2), "{source:?}");
+        }
+    }
+
+    #[test]
+    fn a_lone_carriage_return_ends_a_protocol_line() {
+        let text = Text::new("a\rb\r\nc");
+        assert_eq!(text.position(5, Units::Utf16), Position::new(2, 0));
+        let offset = text.offset_of_position(Position::new(1, 0), Units::Utf16);
+        assert_eq!(text.point(offset), Point { line: 1, column: 3 });
+    }
+
+    #[test]
+    fn positions_past_the_end_are_clamped() {
+        let text = Text::new("ab\r\n");
+        assert_eq!(text.offset_of_position(Position::new(0, 99), Units::Utf16), 2);
+        assert_eq!(text.offset_of_position(Position::new(9, 0), Units::Utf16), 4);
+    }
+
+    #[test]
+    fn a_byte_order_mark_is_dropped() {
+        assert_eq!(decode(b"\xEF\xBB\xBFa"), "a");
+        assert_eq!(decode(b"\xFF\xFEa\0"), "a");
+    }
+}

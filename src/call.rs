@@ -1,0 +1,59 @@
+//! What one call knows about its caller.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
+
+use tokio::time::Instant;
+
+use crate::{Bifrost, Result, edit, instance::Shared, paths, tools::Tool};
+
+/// One call to a tool, with its deadline and the folder that its paths start from.
+#[derive(Clone)]
+pub struct Call {
+    pub(crate) bifrost: Arc<Shared>,
+    /// The canonical launch directory of the caller.
+    pub(crate) dir: PathBuf,
+    pub(crate) deadline: Instant,
+    /// About how many bytes of text the result may take. Only MCP results have such a limit.
+    pub(crate) budget: Option<usize>,
+    /// Whether the structured form will be read, so that its costlier parts are worth making.
+    pub(crate) structured: bool,
+}
+
+impl Call {
+    pub(crate) fn new(Bifrost(bifrost): Bifrost) -> Self {
+        Self {
+            dir: bifrost.launch_dir.clone(),
+            deadline: Instant::now() + Duration::from_secs(45),
+            budget: None,
+            structured: true,
+            bifrost,
+        }
+    }
+
+    /// Carries out `request`.
+    pub async fn run<T: Tool>(&self, request: T) -> Result<T::Output> {
+        edit::recover(self).await?;
+        request.run(self).await
+    }
+
+    /// The absolute form of a path that the caller wrote. Links are not resolved.
+    pub(crate) fn absolute(&self, given: impl AsRef<Path>) -> PathBuf {
+        paths::absolute(&self.dir, given)
+    }
+
+    /// A form of `path` that the caller can pass back.
+    pub(crate) fn shown(&self, path: &Path) -> String {
+        paths::shown(&self.dir, path)
+    }
+}
+
+/// Runs file or CPU work off the threads that serve other calls.
+pub(crate) async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(crate::Error::failed)
+}

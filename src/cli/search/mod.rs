@@ -1,0 +1,13 @@
+//! Commands that search.
+
+use super::Session;
+use crate::{Result, tools::Status};
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub async fn run(self, _session: &Session) -> Result<Status> {
+        match self {}
+    }
+}

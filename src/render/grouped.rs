@@ -1,0 +1,1 @@
+//! Lists of places, grouped by folder and file.

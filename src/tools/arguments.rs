@@ -1,0 +1,74 @@
+//! Turns arguments as agents write them into what the schema declares.
+
+use serde_json::{Map, Value};
+
+use crate::{Error, Result};
+
+const PATH_NAMES: [&str; 4] = ["path", "filePath", "file_path", "file"];
+
+/// Drops nulls, accepts each spelling of the path, converts numbers and booleans sent as strings,
+/// and refuses whatever is unknown, missing or of the wrong kind.
+pub fn normalise(
+    tool: &str,
+    schema: &Map<String, Value>,
+    given: Map<String, Value>,
+) -> Result<Map<String, Value>> {
+    let properties = &schema["properties"];
+    let known = || properties.as_object().into_iter().flatten().map(|(name, _)| name.as_str());
+    let refuse = |reason: String| Error::Failed(format!("{tool}: {reason} Nothing was done."));
+
+    let mut arguments = Map::new();
+    for (name, value) in given.into_iter().filter(|(_, value)| !value.is_null()) {
+        let is_path = PATH_NAMES.contains(&name.as_str());
+        let Some(name) =
+            known().find(|known| *known == name || is_path && PATH_NAMES.contains(known))
+        else {
+            return Err(refuse(match nearest(&name, known()) {
+                Some(nearest) => format!(
+                    "unknown parameter `{name}`. The nearest is `{nearest}`; all are: {}.",
+                    known().collect::<Vec<_>>().join(", ")
+                ),
+                None => format!("unknown parameter `{name}`. It takes none."),
+            }));
+        };
+        let value = convert(&properties[name], value)
+            .map_err(|expected| refuse(format!("`{name}` must be {expected}.")))?;
+        if arguments.get(name).is_some_and(|earlier| *earlier != value) {
+            return Err(refuse(format!("`{name}` is given twice, with different values.")));
+        }
+        arguments.insert(name.to_owned(), value);
+    }
+
+    let required = schema.get("required").and_then(Value::as_array).into_iter().flatten();
+    match required.filter_map(Value::as_str).find(|name| !arguments.contains_key(*name)) {
+        Some(name) => Err(refuse(format!("`{name}` is required."))),
+        None => Ok(arguments),
+    }
+}
+
+/// The word in `known` that looks most like `word`.
+pub(crate) fn nearest<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let word: String = word.chars().take(64).flat_map(char::to_lowercase).collect();
+    let likeness = |known: &str| strsim::jaro_winkler(&word, &known.to_lowercase());
+    known.max_by(|left, right| likeness(left).total_cmp(&likeness(right)))
+}
+
+/// The value in the property's type, or a description of that type.
+fn convert(property: &Value, value: Value) -> Result<Value, &'static str> {
+    match (property["type"].as_str(), value) {
+        (Some("number"), value) => {
+            let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
+            let whole = number.filter(|number| *number >= 0.0 && number.fract() == 0.0);
+            whole.map(|number| (number as u64).into()).ok_or("a whole number, 0 or more")
+        }
+        (Some("boolean"), value) => {
+            let flag =
+                value.as_bool().or_else(|| value.as_str()?.trim().to_lowercase().parse().ok());
+            flag.map(Value::from).ok_or("true or false")
+        }
+        (_, text @ Value::String(_)) => Ok(text),
+        // A tag or an id that happens to be all digits.
+        (_, Value::Number(number)) if number.is_u64() => Ok(number.to_string().into()),
+        _ => Err("a string"),
+    }
+}

@@ -1,0 +1,7 @@
+//! `read`, `edit` and `write`.
+
+use super::Entry;
+
+pub(super) fn entries() -> Vec<Entry> {
+    Vec::new()
+}

@@ -1,0 +1,81 @@
+//! The tools: a typed request in, a typed result out. MCP, the CLI and hosts all come through here.
+
+mod arguments;
+pub mod files;
+mod registry;
+mod schema;
+pub mod search;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+pub use registry::{Entry, Reply, find, select};
+
+use crate::{Call, Result};
+
+/// A request to one tool. Its fields are the tool's parameters, and their comments describe them.
+pub trait Tool: Serialize + DeserializeOwned + JsonSchema + Send + 'static {
+    /// The name that MCP clients call.
+    const NAME: &str;
+    /// What the agent is told about the tool.
+    const DESCRIPTION: &str;
+    /// What the tool may change.
+    const EFFECT: Effect;
+    /// The result.
+    type Output: Report;
+
+    /// Does the work. Hosts go through [`Call::run`], which first settles interrupted edits.
+    #[doc(hidden)]
+    fn run(self, call: &Call) -> impl Future<Output = Result<Self::Output>> + Send;
+}
+
+/// A result: data that serialises to the structured form and renders to text.
+pub trait Report: Serialize + Send {
+    /// The text that an agent or a terminal gets.
+    fn text(&self) -> String;
+
+    /// How the result counts as an exit status.
+    fn status(&self) -> Status {
+        Status::Success
+    }
+}
+
+/// What a tool may change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// Nothing.
+    ReadOnly,
+    /// Bifrost's own state, but no file of the user's.
+    Internal,
+    /// The user's files.
+    Writes,
+}
+
+/// How a call ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Status {
+    /// It gave what was asked for.
+    Success,
+    /// It worked, and found no match or found errors in the code.
+    Negative,
+    /// A change was declined, in whole or in part.
+    Refused,
+    /// It could not be carried out.
+    Failed,
+}
+
+impl Status {
+    /// The exit status of the command line.
+    pub fn code(self) -> u8 {
+        match self {
+            Self::Success => 0,
+            Self::Negative | Self::Refused => 1,
+            Self::Failed => 2,
+        }
+    }
+
+    /// Whether MCP marks the result as a tool error.
+    pub fn is_error(self) -> bool {
+        matches!(self, Self::Refused | Self::Failed)
+    }
+}

@@ -1,0 +1,117 @@
+//! The tools by name, for callers that hold JSON rather than a typed request.
+
+use std::sync::{LazyLock, OnceLock};
+
+use futures_util::future::BoxFuture;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::{Effect, Report, Status, Tool, arguments, files, schema, search};
+use crate::{Call, Error, Result};
+
+type Object = Map<String, Value>;
+
+const DEFAULT_SET: &[&str] =
+    &["lsp", "refactor", "grep", "glob", "read", "edit", "write", "lsp_servers"];
+const BRIDGE_SET: &[&str] = &["hover", "check_file", "edit_file", "lsp_status"];
+
+static ENTRIES: LazyLock<Vec<Entry>> =
+    LazyLock::new(|| [search::entries(), files::entries()].into_iter().flatten().collect());
+
+/// One tool, with its request type erased.
+pub struct Entry {
+    /// The name that MCP clients call.
+    pub name: &'static str,
+    /// What the agent is told about the tool.
+    pub description: &'static str,
+    /// What the tool may change.
+    pub effect: Effect,
+    make_schema: fn() -> Object,
+    schema: OnceLock<Object>,
+    run: for<'call> fn(&'call Call, Object) -> BoxFuture<'call, Result<Reply>>,
+}
+
+impl Entry {
+    pub(super) fn of<T: Tool>() -> Self {
+        Self {
+            name: T::NAME,
+            description: T::DESCRIPTION,
+            effect: T::EFFECT,
+            make_schema: schema::flat::<T>,
+            schema: OnceLock::new(),
+            run: |call, arguments| {
+                Box::pin(async move {
+                    let request: T =
+                        serde_json::from_value(arguments.into()).map_err(Error::failed)?;
+                    Ok(Reply::of(&call.run(request).await?, call.structured))
+                })
+            },
+        }
+    }
+
+    /// The JSON schema of the parameters.
+    pub fn schema(&self) -> &Object {
+        self.schema.get_or_init(self.make_schema)
+    }
+
+    /// Calls the tool with arguments as an agent wrote them.
+    pub async fn call(&self, call: &Call, arguments: Object) -> Reply {
+        match arguments::normalise(self.name, self.schema(), arguments) {
+            Ok(arguments) => (self.run)(call, arguments).await.unwrap_or_else(Reply::from),
+            Err(error) => error.into(),
+        }
+    }
+}
+
+/// A rendered result or error.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Reply {
+    /// The text form.
+    pub text: String,
+    /// The structured form, if it was asked for and the call gave a result.
+    pub structured: Option<Value>,
+    /// How the call ended.
+    pub status: Status,
+}
+
+impl Reply {
+    fn of(report: &impl Report, structured: bool) -> Self {
+        Self {
+            text: report.text(),
+            structured: structured.then(|| serde_json::to_value(report).ok()).flatten(),
+            status: report.status(),
+        }
+    }
+}
+
+impl From<Error> for Reply {
+    fn from(error: Error) -> Self {
+        Self { text: error.to_string(), structured: None, status: error.status() }
+    }
+}
+
+/// The tool called `name`.
+pub fn find(name: &str) -> Option<&'static Entry> {
+    ENTRIES.iter().find(|entry| entry.name == name)
+}
+
+/// The tools in a list of tool names and of the sets `default`, `bridge` and `all`.
+pub fn select(list: &[impl AsRef<str>]) -> Result<Vec<&'static Entry>> {
+    let all = || DEFAULT_SET.iter().chain(BRIDGE_SET).copied();
+    let mut wanted = Vec::new();
+    for word in list {
+        match word.as_ref().trim() {
+            "default" => wanted.extend(DEFAULT_SET),
+            "bridge" => wanted.extend(BRIDGE_SET),
+            "all" => wanted.extend(all()),
+            name if all().any(|known| known == name) => wanted.push(name),
+            name => {
+                let known = all().collect::<Vec<_>>().join(", ");
+                return Err(Error::Failed(format!(
+                    "There is no tool `{name}`. The sets are default, bridge and all; the tools are {known}."
+                )));
+            }
+        }
+    }
+    Ok(all().filter(|name| wanted.contains(name)).filter_map(find).collect())
+}

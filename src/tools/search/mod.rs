@@ -1,0 +1,7 @@
+//! `grep` and `glob`.
+
+use super::Entry;
+
+pub(super) fn entries() -> Vec<Entry> {
+    Vec::new()
+}

@@ -1,0 +1,3 @@
+//! The edit benchmark.
+
+pub fn run() {}

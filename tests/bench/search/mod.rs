@@ -1,0 +1,3 @@
+//! The search benchmark.
+
+pub fn run() {}

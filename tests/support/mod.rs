@@ -1,0 +1,26 @@
+//! Drives the real binary as users do: in a scratch folder, through the CLI or MCP.
+
+// Each test target uses its own part of this.
+#![allow(dead_code, unused_imports)]
+
+mod mcp;
+mod sandbox;
+
+pub use mcp::{Answer, Mcp};
+pub use sandbox::{Ran, Sandbox};
+
+/// Asserts that `text` holds each of `parts`.
+#[track_caller]
+pub fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "expected {part:?} in:\n{text}");
+    }
+}
+
+/// Asserts that `text` holds none of `parts`.
+#[track_caller]
+pub fn assert_lacks(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(!text.contains(part), "did not expect {part:?} in:\n{text}");
+    }
+}
