@@ -1,31 +1,244 @@
 //! What changed on disk in one tree.
+//!
+//! Nothing happens between barriers: the kernel queues events, and a barrier reads them. When the
+//! queue has overflowed, or there is none, the barrier compares the tree with what it last saw.
 
-use std::path::PathBuf;
+mod events;
+mod log;
+mod roles;
+mod stamp;
+#[cfg(test)]
+mod tests;
+mod tree;
 
-use ractor::{Actor, ActorCell, ActorProcessingErr, ActorRef, SpawnErr};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+    sync::{
+        Arc, Mutex, MutexGuard, OnceLock, PoisonError,
+        atomic::{AtomicBool, Ordering::SeqCst},
+    },
+    time::{Duration, SystemTime},
+};
 
-/// A handle to the actor.
-#[derive(Clone)]
-pub struct Watcher(ActorRef<()>);
+use ractor::{
+    Actor, ActorCell, ActorProcessingErr, ActorRef, ActorStatus, RpcReplyPort, SpawnErr,
+    rpc::CallResult,
+};
+
+use log::Log;
+pub use log::{Change, ChangeKind, Changes, Generation};
+pub use roles::holds_dependencies;
+pub use stamp::Stamp;
+use tree::Tree;
+
+/// A watcher stops after one whole period in which nobody held it or asked for it.
+const IDLE_PERIOD: Duration = Duration::from_secs(300);
+
+/// A handle to the watcher of one tree.
+///
+/// Version control data, dependencies and caches are not looked into. Such a folder is reported by
+/// its own path when it comes or goes, and so is each package in `node_modules` or `site-packages`.
+pub struct Watcher {
+    actor: ActorRef<Message>,
+    shared: Arc<Shared>,
+    /// Counts the handles.
+    held: Arc<()>,
+}
+
+/// What handles read without waiting for the actor.
+struct Shared {
+    root: PathBuf,
+    log: Mutex<Log>,
+    /// The folders that only their contents mark as skipped. `None` until set-up ends.
+    skipped: Mutex<Option<HashSet<PathBuf>>>,
+    /// When the first generation was handed out.
+    first_asked: OnceLock<SystemTime>,
+    blind: AtomicBool,
+    used: AtomicBool,
+}
+
+#[derive(Clone, Copy)]
+struct Settings {
+    use_events: bool,
+    max_entries: usize,
+    max_folders: usize,
+    max_log: usize,
+    idle_period: Duration,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            use_events: true,
+            max_entries: 500_000,
+            max_folders: 60_000,
+            max_log: 100_000,
+            idle_period: IDLE_PERIOD,
+        }
+    }
+}
 
 impl Watcher {
     pub(crate) async fn spawn(tree: PathBuf, supervisor: ActorCell) -> Result<Self, SpawnErr> {
-        Ok(Self(Actor::spawn_linked(None, WatcherActor, tree, supervisor).await?.0))
+        Self::start(tree, Some(supervisor), Settings::default()).await
+    }
+
+    async fn start(
+        root: PathBuf,
+        supervisor: Option<ActorCell>,
+        settings: Settings,
+    ) -> Result<Self, SpawnErr> {
+        let shared = Arc::new(Shared {
+            root,
+            log: Mutex::new(Log::new(settings.max_log)),
+            skipped: Mutex::new(None),
+            first_asked: OnceLock::new(),
+            blind: AtomicBool::new(false),
+            used: AtomicBool::new(true),
+        });
+        let held = Arc::new(());
+        let state = State { tree: None, shared: shared.clone(), held: held.clone(), settings };
+        let (actor, _) = match supervisor {
+            Some(supervisor) => Actor::spawn_linked(None, WatcherActor, state, supervisor).await?,
+            None => Actor::spawn(None, WatcherActor, state).await?,
+        };
+        Ok(Self { actor, shared, held })
     }
 
     pub(crate) fn cell(&self) -> ActorCell {
-        self.0.get_cell()
+        self.actor.get_cell()
     }
+
+    /// The present moment, without waiting. Every later change is reported, and some earlier ones.
+    ///
+    /// A folder that gains or loses an entry before set-up has reached it gives [`Changes::Lost`],
+    /// because nothing says what it held.
+    pub fn generation(&self) -> Generation {
+        self.shared.first_asked.get_or_init(stamp::exact_file_clock);
+        lock(&self.shared.log).end()
+    }
+
+    /// The barrier: every change between `since` and this call, and the generation to ask from next.
+    pub async fn changes_since(&self, since: Generation) -> (Generation, Changes) {
+        let caught_up =
+            matches!(self.actor.call(Message::CatchUp, None).await, Ok(CallResult::Success(())));
+        let log = lock(&self.shared.log);
+        (log.end(), if caught_up { log.since(since) } else { Changes::Lost })
+    }
+
+    /// Whether changes to the file at the canonical `path` are reported.
+    pub fn covers(&self, path: &Path) -> bool {
+        path.starts_with(&self.shared.root)
+            && path.parent().is_some_and(|folder| self.covers_folder(folder))
+    }
+
+    /// Whether changes to the files directly in the canonical `folder` are reported.
+    pub fn covers_folder(&self, folder: &Path) -> bool {
+        let Ok(inside) = folder.strip_prefix(&self.shared.root) else { return false };
+        if self.is_blind() || self.has_stopped() || inside.iter().any(roles::is_skipped_name) {
+            return false;
+        }
+        let mut folders = folder.ancestors().take(inside.iter().count());
+        match &*lock(&self.shared.skipped) {
+            Some(skipped) => !folders.any(|folder| skipped.contains(folder)),
+            None => !folders.any(|folder| roles::marked(folder).is_some()),
+        }
+    }
+
+    /// Whether the tree has proved too large to watch: over 500,000 entries or 60,000 folders.
+    ///
+    /// A generation from before that gives [`Changes::Lost`], and later ones give no changes.
+    pub fn is_blind(&self) -> bool {
+        self.shared.blind.load(SeqCst)
+    }
+
+    /// Whether this watcher has ended, so that the supervisor must be asked for another.
+    pub fn has_stopped(&self) -> bool {
+        self.actor.get_status() > ActorStatus::Running
+    }
+}
+
+impl Clone for Watcher {
+    fn clone(&self) -> Self {
+        self.shared.used.store(true, SeqCst);
+        Self { actor: self.actor.clone(), shared: self.shared.clone(), held: self.held.clone() }
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+enum Message {
+    CatchUp(RpcReplyPort<()>),
+    CheckIdle,
+}
+
+struct State {
+    /// `None` once the tree is gone.
+    tree: Option<Tree>,
+    shared: Arc<Shared>,
+    held: Arc<()>,
+    settings: Settings,
 }
 
 struct WatcherActor;
 
 impl Actor for WatcherActor {
-    type Msg = ();
-    type State = ();
-    type Arguments = PathBuf;
+    type Msg = Message;
+    type State = State;
+    type Arguments = State;
 
-    async fn pre_start(&self, _: ActorRef<()>, _: PathBuf) -> Result<(), ActorProcessingErr> {
+    async fn pre_start(
+        &self,
+        _: ActorRef<Message>,
+        state: State,
+    ) -> Result<State, ActorProcessingErr> {
+        Ok(state)
+    }
+
+    /// Barriers wait in the mailbox until the first walk is done.
+    async fn post_start(
+        &self,
+        myself: ActorRef<Message>,
+        state: &mut State,
+    ) -> Result<(), ActorProcessingErr> {
+        let (shared, settings) = (state.shared.clone(), state.settings);
+        state.tree = Some(tokio::task::spawn_blocking(move || Tree::new(shared, settings)).await?);
+        myself.send_after(settings.idle_period, || Message::CheckIdle);
+        Ok(())
+    }
+
+    async fn handle(
+        &self,
+        myself: ActorRef<Message>,
+        message: Message,
+        state: &mut State,
+    ) -> Result<(), ActorProcessingErr> {
+        match message {
+            Message::CatchUp(reply) if reply.is_closed() => {}
+            Message::CatchUp(reply) => {
+                if let Some(mut tree) = state.tree.take_if(|tree| !tree.is_quiet()) {
+                    let catch_up = move || tree.catch_up().then_some(tree);
+                    state.tree = tokio::task::spawn_blocking(catch_up).await?;
+                }
+                match state.tree {
+                    Some(_) => _ = reply.send(()),
+                    None => myself.stop(None),
+                }
+            }
+            Message::CheckIdle => {
+                // The actor and the supervisor have one handle each.
+                let held = Arc::strong_count(&state.held) > 2;
+                let used = state.shared.used.swap(held, SeqCst);
+                if (held || used) && state.shared.root.is_dir() {
+                    myself.send_after(state.settings.idle_period, || Message::CheckIdle);
+                } else {
+                    myself.stop(None);
+                }
+            }
+        }
         Ok(())
     }
 }

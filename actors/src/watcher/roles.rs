@@ -1,0 +1,96 @@
+//! How closely each kind of folder is watched.
+
+use std::{ffi::OsStr, path::Path};
+
+/// Version control data, and caches that carry no `CACHEDIR.TAG`.
+const SEALED: &[&str] = &[
+    ".git",
+    ".hg",
+    ".jj",
+    ".svn",
+    "__pycache__",
+    ".gradle",
+    ".nox",
+    ".parcel-cache",
+    ".pnpm-store",
+    ".terraform",
+    ".tox",
+    ".turbo",
+];
+const NODE_MODULES: &str = "node_modules";
+/// Entries that say what the folder holding them is. The first found counts.
+const MARKERS: [(&str, Role); 3] = [
+    ("pyvenv.cfg", Role::Environment),
+    ("conda-meta", Role::Environment),
+    ("CACHEDIR.TAG", Role::Cache),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Every file is followed.
+    Source,
+    /// Each entry is a package, and is not looked into.
+    Packages,
+    /// Only the way to `site-packages` is followed.
+    Environment,
+    /// Nothing is followed but the marker, or the folder cannot be read.
+    Cache,
+}
+
+pub enum Treatment {
+    Ignore,
+    /// Reported by its own path, whether it is a file or a folder.
+    Leaf,
+    Descend(Role),
+}
+
+impl Role {
+    /// What to do with an entry of a folder that has this role.
+    pub fn treat(self, name: &OsStr, is_folder: bool) -> Treatment {
+        let name = name.to_str().unwrap_or_default();
+        match (self, is_folder) {
+            (Self::Source, true) if name == NODE_MODULES => Treatment::Descend(Self::Packages),
+            (Self::Source, true) if !SEALED.contains(&name) => Treatment::Descend(Self::Source),
+            (Self::Source, _) => Treatment::Leaf,
+            // Running the code makes these; they are not installs.
+            (Self::Packages, _)
+                if matches!(name, "__pycache__" | ".cache" | ".vite" | ".vite-temp") =>
+            {
+                Treatment::Ignore
+            }
+            (Self::Packages, true) if name.starts_with('@') => Treatment::Descend(Self::Packages),
+            (Self::Packages, _) => Treatment::Leaf,
+            (Self::Environment, true) if name == "site-packages" => {
+                Treatment::Descend(Self::Packages)
+            }
+            (Self::Environment, true)
+                if ["lib", "Lib", "python", "pypy"].iter().any(|start| name.starts_with(start)) =>
+            {
+                Treatment::Descend(Self::Environment)
+            }
+            (Self::Environment | Self::Cache, _) => Treatment::Ignore,
+        }
+    }
+}
+
+pub fn is_skipped_name(name: &OsStr) -> bool {
+    name == NODE_MODULES || SEALED.iter().any(|sealed| name == *sealed)
+}
+
+pub fn is_marker(name: &OsStr) -> bool {
+    MARKERS.iter().any(|(marker, _)| name == *marker)
+}
+
+/// The role of a folder that has the entries for which `holds` is true, if they mark it.
+pub fn marked_by(holds: impl Fn(&str) -> bool) -> Option<Role> {
+    MARKERS.iter().find(|(marker, _)| holds(marker)).map(|(_, role)| *role)
+}
+
+pub fn marked(folder: &Path) -> Option<Role> {
+    marked_by(|marker| folder.join(marker).symlink_metadata().is_ok())
+}
+
+/// Whether `folder` is `node_modules` or a Python environment, given a test for its entries.
+pub fn holds_dependencies(folder: &Path, holds: impl Fn(&str) -> bool) -> bool {
+    folder.ends_with(NODE_MODULES) || marked_by(holds) == Some(Role::Environment)
+}

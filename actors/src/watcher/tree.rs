@@ -1,0 +1,349 @@
+//! The tree as it was last seen, and bringing that up to date.
+
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    ffi::{OsStr, OsString},
+    fs::{self, Metadata},
+    path::{Path, PathBuf},
+    sync::{Arc, atomic::Ordering::SeqCst},
+    time::SystemTime,
+};
+
+use rayon::prelude::*;
+
+use super::{
+    ChangeKind, Settings, Shared, Stamp,
+    events::{Event, Events, Unwatched, Watch},
+    lock,
+    roles::{self, Role, Treatment},
+    stamp,
+};
+
+/// How many folders are read at once. It bounds what is held before the size limits are checked.
+const BATCH: usize = 256;
+
+pub struct Tree {
+    shared: Arc<Shared>,
+    settings: Settings,
+    /// `None` where the tree must be walked at every barrier.
+    events: Option<Events>,
+    folders: HashMap<PathBuf, Folder>,
+    watches: HashMap<Watch, PathBuf>,
+    /// Files with hard links: a write under another name raises no event here.
+    linked: HashSet<PathBuf>,
+    root_stamp: Stamp,
+    entry_count: usize,
+    set_up: bool,
+}
+
+struct Folder {
+    role: Role,
+    watch: Option<Watch>,
+    /// Subfolders that are looked into are here and in [`Tree::folders`].
+    entries: HashMap<Box<OsStr>, Stamp>,
+}
+
+/// A folder to read, and the role that its place gives it.
+type Visit = (PathBuf, Role);
+
+struct Listing {
+    role: Role,
+    watch: Result<Watch, Unwatched>,
+    entries: Vec<(OsString, Metadata)>,
+    /// Read once the watch was in place.
+    own: Option<Metadata>,
+}
+
+impl Tree {
+    pub fn new(shared: Arc<Shared>, settings: Settings) -> Self {
+        let mut tree = Self {
+            events: settings.use_events.then(Events::new).flatten(),
+            folders: HashMap::new(),
+            watches: HashMap::new(),
+            linked: HashSet::new(),
+            root_stamp: Stamp::at(&shared.root),
+            entry_count: 0,
+            set_up: false,
+            shared,
+            settings,
+        };
+        tree.compare_all();
+        tree.set_up = true;
+        tree.publish_skipped();
+        tree
+    }
+
+    /// Whether nothing has changed, as far as two system calls can tell.
+    pub fn is_quiet(&self) -> bool {
+        self.is_blind()
+            || self.linked.is_empty()
+                && self.events.as_ref().is_some_and(Events::is_empty)
+                && self.root_stamp.still_holds(Stamp::at(&self.shared.root))
+    }
+
+    /// Logs every change so far. Returns false if the tree is gone.
+    pub fn catch_up(&mut self) -> bool {
+        if !self.shared.root.is_dir() {
+            return false;
+        }
+        let root_before = std::mem::replace(&mut self.root_stamp, Stamp::at(&self.shared.root));
+        let handled = match self.events.as_ref().map(Events::drain) {
+            Some(Ok(events)) if root_before.still_holds(self.root_stamp) => self.apply(events),
+            _ => false,
+        };
+        if !handled {
+            self.compare_all();
+        }
+        true
+    }
+
+    fn is_blind(&self) -> bool {
+        self.shared.blind.load(SeqCst)
+    }
+
+    /// Looks at the entries that `events` name. Returns false if that is not enough.
+    fn apply(&mut self, events: Vec<Event>) -> bool {
+        let mut enough = true;
+        let mut touched: BTreeMap<PathBuf, bool> =
+            self.linked.iter().map(|path| (path.clone(), false)).collect();
+        for Event { watch, name, certain } in events {
+            let Some(folder) = self.watches.get(&watch) else { continue };
+            let is_root = *folder == self.shared.root;
+            if name.is_empty() {
+                enough &= !is_root;
+            } else if roles::is_marker(&name) && !is_root {
+                touched.insert(folder.clone(), true);
+            } else {
+                *touched.entry(folder.join(name)).or_default() |= certain;
+            }
+        }
+
+        // Parents sort first, so what lay in a folder that has gone is passed over.
+        let mut visits = Vec::new();
+        for (path, certain) in touched {
+            let now = stamp::file_clock();
+            let found = path.symlink_metadata().ok();
+            // The file's other names have become shared too, and no event says which they are.
+            enough &=
+                !found.as_ref().is_some_and(stamp::has_other_names) || self.linked.contains(&path);
+            visits.extend(
+                self.update(&path, found.as_ref(), certain, now)
+                    .filter(|(path, _)| !self.folders.contains_key(path)),
+            );
+        }
+        self.walk(visits);
+        enough
+    }
+
+    fn compare_all(&mut self) {
+        if !self.is_blind() {
+            self.walk(vec![(self.shared.root.clone(), Role::Source)]);
+        }
+    }
+
+    /// Compares the folders in `visits`, and all below them, with what is known of them.
+    fn walk(&mut self, mut visits: Vec<Visit>) {
+        while !visits.is_empty() {
+            let batch = visits.split_off(visits.len().saturating_sub(BATCH));
+            let now = stamp::file_clock();
+            let listings: Vec<_> =
+                batch.par_iter().map(|(path, role)| self.list(path, *role)).collect();
+            for ((path, _), listing) in batch.into_iter().zip(listings) {
+                self.merge(path, listing, now, &mut visits);
+            }
+            if self.entry_count > self.settings.max_entries
+                || self.folders.len() > self.settings.max_folders
+            {
+                return self.go_blind();
+            }
+        }
+    }
+
+    /// The watch comes first, so that each change is either in the listing or in the queue.
+    fn list(&self, path: &Path, role: Role) -> Listing {
+        let watch =
+            self.events.as_ref().map_or(Err(Unwatched::Unreliable), |events| events.watch(path));
+        let own = if self.set_up { None } else { path.symlink_metadata().ok() };
+        let Ok(entries) = fs::read_dir(path) else {
+            return Listing { role: Role::Cache, watch, entries: Vec::new(), own };
+        };
+        let entries = entries.flatten().take(self.settings.max_entries + 1);
+        let entries: Vec<_> = entries.map(|entry| (entry.file_name(), entry)).collect();
+        let role = match role {
+            Role::Source if path != self.shared.root => {
+                roles::marked_by(|marker| entries.iter().any(|(name, _)| name == marker))
+                    .unwrap_or(role)
+            }
+            _ => role,
+        };
+        let entries = entries
+            .into_iter()
+            .filter(|(name, _)| !matches!(role.treat(name, true), Treatment::Ignore));
+        let entries = entries.filter_map(|(name, entry)| Some((name, entry.metadata().ok()?)));
+        Listing { role, watch, entries: entries.collect(), own }
+    }
+
+    fn merge(&mut self, path: PathBuf, listing: Listing, now: SystemTime, visits: &mut Vec<Visit>) {
+        let Listing { role, watch, entries, own } = listing;
+        if self.folders.get(&path).is_some_and(|known| known.role != role) {
+            self.remove_folder(&path);
+        }
+        if !self.folders.contains_key(&path) {
+            let entries = HashMap::with_capacity(entries.len());
+            self.folders.insert(path.clone(), Folder { role, watch: None, entries });
+            if role != Role::Source {
+                self.note_skipped(&path, ChangeKind::Created);
+            }
+        }
+        self.keep_watch(&path, watch);
+        if matches!(role, Role::Source | Role::Packages)
+            && own.is_some_and(|own| self.changed_unwatched(&own))
+        {
+            lock(&self.shared.log).forget();
+        }
+
+        let known = &self.folders[&path].entries;
+        if !known.is_empty() {
+            let present: HashSet<&OsStr> = entries.iter().map(|(name, _)| &**name).collect();
+            let gone = known.keys().filter(|name| !present.contains(&***name));
+            for gone in gone.map(|name| path.join(&**name)).collect::<Vec<_>>() {
+                self.update(&gone, None, false, now);
+            }
+        }
+        for (name, metadata) in entries {
+            visits.extend(self.update(&path.join(name), Some(&metadata), false, now));
+        }
+    }
+
+    /// Whether set-up has come upon a change that someone is already waiting to hear of.
+    fn changed_unwatched(&self, metadata: &Metadata) -> bool {
+        self.shared.first_asked.get().is_some_and(|asked| stamp::changed_since(metadata, *asked))
+    }
+
+    /// Records that `path` now holds `found`, and returns it if it is a folder to look into.
+    fn update(
+        &mut self,
+        path: &Path,
+        found: Option<&Metadata>,
+        certain: bool,
+        now: SystemTime,
+    ) -> Option<Visit> {
+        let name = path.file_name()?;
+        let folder = self.folders.get_mut(path.parent()?)?;
+        let treatment =
+            found.map_or(Treatment::Ignore, |found| folder.role.treat(name, found.is_dir()));
+        let found = found.filter(|_| !matches!(treatment, Treatment::Ignore));
+        let stamp = found.map(|found| Stamp::of(found, now));
+        let before = match stamp {
+            Some(stamp) => folder.entries.insert(name.into(), stamp),
+            None => folder.entries.remove(name),
+        };
+        self.entry_count =
+            self.entry_count + usize::from(stamp.is_some()) - usize::from(before.is_some());
+
+        let same =
+            !certain && before.zip(stamp).is_some_and(|(before, stamp)| before.still_holds(stamp));
+        if !same {
+            let was_leaf = before.is_some() && !self.remove_folder(path);
+            match (was_leaf, matches!(treatment, Treatment::Leaf)) {
+                (true, true) => self.record(path, ChangeKind::Changed),
+                (true, false) => self.record(path, ChangeKind::Deleted),
+                (false, true) if self.set_up => self.record(path, ChangeKind::Created),
+                (false, true)
+                    if found
+                        .is_some_and(|found| found.is_file() && self.changed_unwatched(found)) =>
+                {
+                    self.record(path, ChangeKind::Changed);
+                }
+                (false, _) => {}
+            }
+        }
+        if found.is_some_and(stamp::has_other_names) {
+            self.linked.insert(path.to_owned());
+        } else if !self.linked.is_empty() {
+            self.linked.remove(path);
+        }
+        match treatment {
+            Treatment::Descend(role) => Some((path.to_owned(), role)),
+            _ => None,
+        }
+    }
+
+    /// Forgets a folder and logs what it held as deleted. Returns false if `path` is not one.
+    fn remove_folder(&mut self, path: &Path) -> bool {
+        let Some(folder) = self.folders.remove(path) else { return false };
+        self.release_watch(path, folder.watch);
+        if folder.role != Role::Source {
+            self.note_skipped(path, ChangeKind::Deleted);
+        }
+        self.entry_count -= folder.entries.len();
+        for name in folder.entries.into_keys() {
+            let entry = path.join(&*name);
+            if !self.remove_folder(&entry) {
+                self.linked.remove(&entry);
+                self.record(&entry, ChangeKind::Deleted);
+            }
+        }
+        true
+    }
+
+    fn keep_watch(&mut self, path: &Path, watch: Result<Watch, Unwatched>) {
+        let watch = match watch {
+            Ok(watch) => Some(watch),
+            Err(Unwatched::Unreadable) => None,
+            Err(Unwatched::Unreliable) => return self.stop_events(),
+        };
+        let Some(folder) = self.folders.get_mut(path) else { return };
+        let earlier = std::mem::replace(&mut folder.watch, watch);
+        if earlier != watch {
+            self.release_watch(path, earlier);
+        }
+        let other = watch.and_then(|watch| self.watches.insert(watch, path.to_owned()));
+        // One folder mounted in two places has one watch, which can speak for only one of them.
+        if other
+            .is_some_and(|other| other != path && Stamp::at(&other).still_holds(Stamp::at(path)))
+        {
+            self.stop_events();
+        }
+    }
+
+    /// Ends a watch, unless its folder has moved and the watch now serves the new path.
+    fn release_watch(&mut self, path: &Path, watch: Option<Watch>) {
+        if let (Some(events), Some(watch)) = (&self.events, watch)
+            && self.watches.get(&watch).is_some_and(|watched| watched == path)
+        {
+            events.unwatch(watch);
+            self.watches.remove(&watch);
+        }
+    }
+
+    fn stop_events(&mut self) {
+        self.events = None;
+        self.watches = HashMap::new();
+    }
+
+    fn go_blind(&mut self) {
+        self.stop_events();
+        (self.folders, self.linked) = Default::default();
+        self.shared.blind.store(true, SeqCst);
+        lock(&self.shared.log).forget();
+    }
+
+    fn record(&self, path: &Path, kind: ChangeKind) {
+        lock(&self.shared.log).push(path.to_owned(), kind);
+    }
+
+    fn note_skipped(&self, path: &Path, kind: ChangeKind) {
+        let Some(skipped) = &mut *lock(&self.shared.skipped) else { return };
+        match kind {
+            ChangeKind::Deleted => skipped.remove(path),
+            _ => skipped.insert(path.to_owned()),
+        };
+        self.record(path, kind);
+    }
+
+    fn publish_skipped(&self) {
+        let skipped = self.folders.iter().filter(|(_, folder)| folder.role != Role::Source);
+        *lock(&self.shared.skipped) = Some(skipped.map(|(path, _)| path.clone()).collect());
+    }
+}
