@@ -1,18 +1,47 @@
 //! Commands that fit Bifrost to its clients.
 
+mod hook;
+mod setup;
+
+use std::io::Write;
+
+use clap::CommandFactory;
+pub use hook::run_if_hook;
+
 use super::Session;
 use crate::{Result, tools::Status};
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
-
-impl Command {
-    pub async fn run(self, _session: &Session) -> Result<Status> {
-        match self {}
-    }
+pub enum Command {
+    /// Register Bifrost with an MCP client
+    #[command(after_help = "Examples:
+  bifrost setup codex                          Print what to add, and where
+  bifrost setup claude-code --write            Add it, for all your projects
+  bifrost setup gemini --project --write       Add it, for this project only")]
+    Setup(setup::Setup),
+    Hook(hook::Hook),
+    /// Print a shell's completion script
+    #[command(after_help = "Examples:
+  bifrost completions bash > ~/.local/share/bash-completion/completions/bifrost
+  bifrost completions fish > ~/.config/fish/completions/bifrost.fish")]
+    Completions {
+        /// The shell to complete in
+        shell: clap_complete::Shell,
+    },
 }
 
-/// Runs `bifrost hook ...` ahead of the argument parser, whose exit status 2 would block a tool.
-pub fn run_if_hook() -> Option<std::process::ExitCode> {
-    None
+impl Command {
+    pub async fn run(self, session: &Session) -> Result<Status> {
+        let mut output = Vec::new();
+        match self {
+            Self::Setup(setup) => output = setup.run(session.json)?.into_bytes(),
+            Self::Hook(hook) => hook.run(),
+            // The generator panics on a closed pipe, so it writes to memory.
+            Self::Completions { shell } => {
+                clap_complete::generate(shell, &mut super::Cli::command(), "bifrost", &mut output);
+            }
+        }
+        _ = std::io::stdout().write_all(&output);
+        Ok(Status::Success)
+    }
 }

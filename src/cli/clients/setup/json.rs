@@ -1,0 +1,51 @@
+//! Adds Bifrost's entry to JSON with comments.
+
+use jsonc_parser::{ParseOptions, cst::CstRootNode};
+
+use super::{Merged, SERVER, has_moved, line_ending};
+
+/// Comments and trailing commas, and none of the looser forms, which no client reads.
+const SYNTAX: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_trailing_commas: true,
+    allow_loose_object_property_names: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
+/// Puts the entry under the top-level `key`, with a `type` for the clients that take one.
+pub fn merge(text: &str, key: &str, transport: Option<&str>, program: &str) -> Merged {
+    let root = CstRootNode::parse(text, &SYNTAX).map_err(|error| error.to_string())?;
+    let top = root.object_value_or_create().ok_or("the top level is not an object")?;
+    let same_key = |name: Option<String>| name.as_deref() == Some(key);
+    if top.properties().iter().filter(|property| same_key(property.decoded_name())).count() > 1 {
+        return Err(format!("\"{key}\" appears twice"));
+    }
+    let servers =
+        top.object_value_or_create(key).ok_or_else(|| format!("\"{key}\" is not an object"))?;
+    if let Some(existing) = servers.get(SERVER) {
+        let entry = existing.object_value().ok_or(format!("\"{SERVER}\" is not an object"))?;
+        let moved = entry.get("command").filter(|command| {
+            command.to_serde_value().is_some_and(|value| value.as_str().is_some_and(has_moved))
+        });
+        let Some(command) = moved else { return Ok(None) };
+        command.set_value(program.into());
+    } else {
+        let entry = servers.object_value_or_set(SERVER);
+        if let Some(transport) = transport {
+            entry.append("type", transport.into());
+        }
+        entry.append("command", program.into());
+        entry.append("args", vec!["mcp"].into());
+    }
+    let mut merged = root.to_string();
+    if text.is_empty() && !merged.ends_with('\n') {
+        merged.push_str(line_ending(text));
+    }
+    Ok(Some(merged))
+}

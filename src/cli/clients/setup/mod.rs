@@ -1,0 +1,129 @@
+//! Registers Bifrost in a client's configuration file.
+
+mod file;
+mod json;
+mod toml;
+
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Result, paths};
+
+/// The name that clients know the server by.
+const SERVER: &str = "bifrost";
+
+#[derive(clap::Args)]
+pub struct Setup {
+    /// The client to register with
+    client: Client,
+    /// Merge the entry into the client's file, instead of printing it
+    #[arg(long)]
+    write: bool,
+    /// Use this folder's file instead of your own (always so for cursor and vscode)
+    #[arg(long)]
+    project: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Client {
+    #[value(alias = "claude")]
+    ClaudeCode,
+    Codex,
+    Cursor,
+    #[value(alias = "gemini-cli")]
+    Gemini,
+    #[value(alias = "code", alias = "vs-code")]
+    Vscode,
+}
+
+/// A file's new text, `None` if it needs no change, or what is wrong with it.
+type Merged = Result<Option<String>, String>;
+
+impl Setup {
+    /// Does the work, and gives the text to print.
+    pub fn run(self, structured: bool) -> Result<String> {
+        // An editor has no one launch directory, so only a project's file ties Bifrost to a project.
+        let project = self.project || matches!(self.client, Client::Cursor | Client::Vscode);
+        let path = if project { self.client.project_file()? } else { self.client.user_file()? };
+        let program = program(project)?;
+        let entry = self.client.merge("", &program).map_err(Error::failed)?.unwrap_or_default();
+        let written = self.write && file::update(&path, |text| self.client.merge(text, &program))?;
+        let shown = path.display();
+        Ok(if structured {
+            let file = shown.to_string();
+            format!("{}\n", serde_json::json!({"file": file, "entry": entry, "written": written}))
+        } else if written {
+            format!("Registered Bifrost in {shown}. Restart the client to load it.\n")
+        } else if self.write {
+            format!("{shown} already has a server named {SERVER}. Nothing was changed.\n")
+        } else {
+            format!("Add this to {shown}, or run this command again with --write:\n\n{entry}")
+        })
+    }
+}
+
+impl Client {
+    fn project_file(self) -> Result<PathBuf> {
+        let name = match self {
+            Self::ClaudeCode => ".mcp.json",
+            Self::Codex => ".codex/config.toml",
+            Self::Cursor => ".cursor/mcp.json",
+            Self::Gemini => ".gemini/settings.json",
+            Self::Vscode => ".vscode/mcp.json",
+        };
+        Ok(paths::absolute(&std::env::current_dir().map_err(Error::failed)?, name))
+    }
+
+    fn user_file(self) -> Result<PathBuf> {
+        let (variable, default, name) = match self {
+            Self::ClaudeCode => ("CLAUDE_CONFIG_DIR", "", ".claude.json"),
+            Self::Codex => ("CODEX_HOME", ".codex", "config.toml"),
+            Self::Gemini => ("GEMINI_CLI_HOME", "", ".gemini/settings.json"),
+            Self::Cursor | Self::Vscode => return self.project_file(),
+        };
+        let folder = std::env::var_os(variable)
+            .filter(|folder| !folder.is_empty())
+            .map(PathBuf::from)
+            .or_else(|| std::env::home_dir().map(|home| home.join(default)))
+            .ok_or_else(|| Error::failed(format!("There is no home folder. Set {variable}.")))?;
+        Ok(paths::absolute(&folder, name))
+    }
+
+    fn merge(self, text: &str, program: &str) -> Merged {
+        match self {
+            Self::Codex => toml::merge(text, program),
+            Self::Gemini => json::merge(text, "mcpServers", None, program),
+            Self::ClaudeCode | Self::Cursor => {
+                json::merge(text, "mcpServers", Some("stdio"), program)
+            }
+            Self::Vscode => json::merge(text, "servers", Some("stdio"), program),
+        }
+    }
+}
+
+/// How the client should name this program.
+///
+/// A project's file may be shared, so it gets the bare name where that works. Otherwise a link on
+/// `PATH` is preferred to its target, which an upgrade may move.
+fn program(project: bool) -> Result<String> {
+    let running = std::env::current_exe().map_err(Error::failed)?;
+    let target = paths::canonical(&running)?;
+    let on_path = which::which("bifrost")
+        .ok()
+        .filter(|found| paths::canonical(found).is_ok_and(|found| found == target));
+    if project && on_path.is_some() {
+        return Ok("bifrost".into());
+    }
+    on_path.unwrap_or(running).into_os_string().into_string().map_err(|path| {
+        Error::failed(format!("{} is not UTF-8, so no client can name it.", path.display()))
+    })
+}
+
+/// Whether an existing entry names a Bifrost that has gone. Any other command is the user's choice.
+fn has_moved(command: &str) -> bool {
+    let path = Path::new(command);
+    path.is_absolute() && path.file_stem().is_some_and(|stem| stem == "bifrost") && !path.exists()
+}
+
+fn line_ending(text: &str) -> &'static str {
+    if text.contains("\r\n") { "\r\n" } else { "\n" }
+}

@@ -1,0 +1,48 @@
+//! Adds Bifrost's entry to Codex's TOML.
+//!
+//! The new text is spliced in, because printing a parsed document rewrites its line endings.
+
+use toml_edit::{Document, Item, Value};
+
+use super::{Merged, SERVER, has_moved, line_ending};
+
+const KEY: &str = "mcp_servers";
+
+pub fn merge(text: &str, program: &str) -> Merged {
+    let document = Document::parse(text).map_err(|error| error.to_string())?;
+    let program = Value::from(program);
+    let servers = document.get(KEY);
+    let place = |item: &Item| item.span().ok_or(format!("{KEY} has a form that cannot be edited"));
+    let (span, new) = match (servers, servers.and_then(|servers| servers.get(SERVER))) {
+        (_, Some(entry)) if !entry.is_table_like() => {
+            return Err(format!("{KEY}.{SERVER} is not a table"));
+        }
+        (_, Some(entry)) => {
+            let moved = entry.get("command").filter(|item| item.as_str().is_some_and(has_moved));
+            let Some(command) = moved else { return Ok(None) };
+            (place(command)?, program.to_string())
+        }
+        (Some(item @ Item::Value(Value::InlineTable(table))), None) => {
+            let inside = place(item)?.start + 1;
+            let comma = if table.is_empty() { " " } else { "," };
+            (
+                inside..inside,
+                format!(" {SERVER} = {{ command = {program}, args = [\"mcp\"] }}{comma}"),
+            )
+        }
+        (None | Some(Item::Table(_)), None) => {
+            let gap = match text.chars().last() {
+                None => "",
+                Some('\n') => "\n",
+                Some(_) => "\n\n",
+            };
+            let table = format!("{gap}[{KEY}.{SERVER}]\ncommand = {program}\nargs = [\"mcp\"]\n");
+            (text.len()..text.len(), table.replace('\n', line_ending(text)))
+        }
+        (Some(_), None) => return Err(format!("{KEY} is not a table")),
+    };
+    let mut merged = text.to_owned();
+    merged.replace_range(span, &new);
+    Document::parse(merged.as_str()).map_err(|error| error.to_string())?;
+    Ok(Some(merged))
+}
