@@ -1,0 +1,10 @@
+//! How Bifrost fits its clients: the hook, set-up, the plugin, help and the server catalog.
+
+mod catalog;
+mod help;
+mod hook;
+mod hook_input;
+mod plugin;
+mod setup;
+#[path = "../support/mod.rs"]
+mod support;
