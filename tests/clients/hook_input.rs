@@ -45,6 +45,14 @@ fn deep_nesting_passes() {
 }
 
 #[test]
+fn commands_that_stall_or_panic_the_parser_pass() {
+    let sandbox = project();
+    for command in ["sed -i<< ''<#a/b/ a.txt", "<<$[\t\t", "echo 99999999999>a"] {
+        assert!(!denies(&sandbox, event(&sandbox, "Bash", json!({"command": command}))));
+    }
+}
+
+#[test]
 fn input_that_never_ends_passes() {
     use std::process::Stdio;
     let sandbox = project();

@@ -9,7 +9,7 @@ use super::{Merged, SERVER, has_moved, line_ending};
 const KEY: &str = "mcp_servers";
 
 pub fn merge(text: &str, program: &str) -> Merged {
-    let document = Document::parse(text).map_err(|error| error.to_string())?;
+    let document = parse(text)?;
     let program = Value::from(program);
     let servers = document.get(KEY);
     let place = |item: &Item| item.span().ok_or(format!("{KEY} has a form that cannot be edited"));
@@ -43,6 +43,15 @@ pub fn merge(text: &str, program: &str) -> Merged {
     };
     let mut merged = text.to_owned();
     merged.replace_range(span, &new);
-    Document::parse(merged.as_str()).map_err(|error| error.to_string())?;
+    parse(&merged)?;
     Ok(Some(merged))
+}
+
+/// An error gives the line's number but not its text, which may hold a key.
+fn parse(text: &str) -> Result<Document<&str>, String> {
+    Document::parse(text).map_err(|error| {
+        let start = error.span().map_or(0, |span| span.start);
+        let line = text.bytes().take(start).filter(|byte| *byte == b'\n').count() + 1;
+        format!("{} on line {line}", error.message())
+    })
 }
