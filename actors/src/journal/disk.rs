@@ -1,0 +1,147 @@
+//! File operations, and all that differs between systems in them.
+
+use std::{
+    fs::{self, File, Metadata, OpenOptions},
+    io::{self, Write},
+    path::Path,
+};
+
+use super::Access;
+
+/// Opens a regular file for reading. A pipe, a device or a folder is refused without waiting.
+pub fn open_regular(path: &Path) -> io::Result<(File, Metadata)> {
+    let regular = |metadata: Metadata| match metadata.file_type() {
+        kind if kind.is_file() => Ok(metadata),
+        kind if kind.is_dir() => Err(io::Error::new(io::ErrorKind::IsADirectory, "it is a folder")),
+        _ => Err(io::Error::new(
+            io::ErrorKind::InvalidInput,
+            "it is a pipe, socket or device, not a regular file",
+        )),
+    };
+    // Merely opening a device can have effects, so look first, and again in case of a swap.
+    regular(fs::metadata(path)?)?;
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::custom_flags(
+        &mut options,
+        rustix::fs::OFlags::NONBLOCK.bits() as i32,
+    );
+    let file = options.read(true).open(path)?;
+    let metadata = regular(file.metadata()?)?;
+    Ok((file, metadata))
+}
+
+/// Refuses what a rename would sidestep: a read-only flag, and other hard links to content that
+/// is `rewritten`.
+#[cfg_attr(not(unix), expect(unused_variables))]
+pub fn check_replaceable(path: &Path, metadata: &Metadata, rewritten: bool) -> io::Result<()> {
+    if metadata.permissions().readonly() {
+        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
+    }
+    #[cfg(unix)]
+    {
+        rustix::fs::access(path, rustix::fs::Access::WRITE_OK)?;
+        let links = std::os::unix::fs::MetadataExt::nlink(metadata);
+        if rewritten && links > 1 {
+            return Err(io::Error::other(format!(
+                "it has {links} hard links, and the others would keep the old content"
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// Opens or creates a file that only its user can read, and its folder if need be.
+pub fn open_private(path: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    options.read(true).write(true).create(true).truncate(false);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    match (options.open(path), path.parent()) {
+        (Err(error), Some(folder)) if error.kind() == io::ErrorKind::NotFound => {
+            crate::private::create_folder(folder)?;
+            options.open(path)
+        }
+        (opened, _) => opened,
+    }
+}
+
+#[cfg(unix)]
+pub fn access(metadata: &Metadata) -> Access {
+    use std::os::unix::fs::MetadataExt;
+    Access { mode: metadata.mode() & 0o7777, user: metadata.uid(), group: metadata.gid() }
+}
+
+#[cfg(not(unix))]
+pub fn access(_: &Metadata) -> Access {
+    Access::default()
+}
+
+/// Creates `path` durably, with `access` and the extended attributes of the file `like`.
+#[cfg_attr(not(unix), expect(unused_variables))]
+pub fn create(path: &Path, content: &[u8], access: Option<Access>, like: &Path) -> io::Result<()> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    if access.is_some() {
+        // The content may be secret, so it is closed until it has its own mode.
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    }
+    let mut file = options.write(true).create_new(true).open(path)?;
+    file.write_all(content)?;
+    #[cfg(unix)]
+    if let Some(Access { mode, user, group }) = access {
+        use std::os::unix::fs::{PermissionsExt, fchown};
+        // Only root may give a file away, but a member may still keep its group.
+        _ = fchown(&file, Some(user), Some(group)).or_else(|_| fchown(&file, None, Some(group)));
+        #[cfg(any(target_os = "linux", target_os = "macos"))]
+        copy_attributes(like, &file);
+        // Volumes without modes refuse the call, and give every file the same one.
+        let changed = file.set_permissions(fs::Permissions::from_mode(mode));
+        if changed.is_err() && self::access(&file.metadata()?).mode != mode {
+            return changed;
+        }
+    }
+    file.sync_all()
+}
+
+/// Access lists and security labels are extended attributes. Those that may not be set are skipped.
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+fn copy_attributes(from: &Path, to: &File) {
+    use rustix::fs::{XattrFlags, fsetxattr, getxattr, listxattr};
+    let mut names = [0u8; 4096];
+    let length = listxattr(from, &mut names[..]).unwrap_or(0);
+    for name in names[..length].split(|&byte| byte == 0).filter(|name| !name.is_empty()) {
+        let mut value = vec![0u8; 1 << 16];
+        if let Ok(length) = getxattr(from, name, &mut value[..]) {
+            _ = fsetxattr(to, name, &value[..length], XattrFlags::empty());
+        }
+    }
+}
+
+/// Renames, unless something is at `to`.
+pub fn rename_to_new(from: &Path, to: &Path) -> io::Result<()> {
+    #[cfg(any(target_os = "linux", target_os = "macos"))]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        // Some volumes lack the flag. Any other failure recurs below.
+        if renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE).is_ok() {
+            return Ok(());
+        }
+    }
+    match fs::symlink_metadata(to) {
+        Ok(_) => Err(io::ErrorKind::AlreadyExists.into()),
+        Err(_) => fs::rename(from, to),
+    }
+}
+
+/// Makes the names in `folder` durable, where the system and the volume offer that.
+pub fn sync_folder(folder: &Path) -> io::Result<()> {
+    use io::ErrorKind::{InvalidInput, NotFound, PermissionDenied, Unsupported};
+    if cfg!(windows) {
+        return Ok(());
+    }
+    File::open(folder).and_then(|folder| folder.sync_all()).or_else(|error| match error.kind() {
+        InvalidInput | NotFound | PermissionDenied | Unsupported => Ok(()),
+        _ => Err(error),
+    })
+}

@@ -1,0 +1,1 @@
+//! Commits under kills, failures and interference.

@@ -1,0 +1,173 @@
+//! The one way from a plan to the disk.
+
+use std::{fmt::Write, path::PathBuf};
+
+use bifrost_actors::journal::{self, Batch, Seen, Tags, digest};
+
+use super::{Change, Detail, EditResult, Failure, Tag, files};
+use crate::{Call, Error, call::blocking};
+
+/// Changes that are applied together.
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    /// One per file, each with its links resolved.
+    pub changes: Vec<Change>,
+    /// The files that are left out, for the result to name.
+    pub failures: Vec<Failure>,
+    pub warnings: Vec<String>,
+    /// The id of the batch that this one reverses.
+    pub undoes: Option<String>,
+    /// Folders to remove afterwards, where they are empty.
+    pub spent_folders: Vec<PathBuf>,
+}
+
+/// How a plan is applied and reported.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ApplyOptions {
+    /// What made the plan, for the history.
+    pub label: &'static str,
+    pub dry_run: bool,
+    pub detail: Detail,
+}
+
+/// Why a plan was not applied. `?` turns it into the error that the caller should see.
+#[derive(Debug)]
+pub struct ApplyError {
+    pub error: Error,
+    /// Whether a file changed after it was planned, so that planning again may succeed.
+    pub raced: bool,
+    /// The path that could not be written, and why.
+    pub unwritable: Option<(PathBuf, String)>,
+}
+
+/// Commits `plan` as one undoable batch, or with `dry_run` only reports it.
+pub async fn apply(
+    call: &Call,
+    plan: Plan,
+    options: ApplyOptions,
+) -> Result<EditResult, ApplyError> {
+    // 1. The plan is settled, and the disk is as it was.
+    let plan = checked(call, plan).await?;
+
+    // 2. Every file changes, or none.
+    let id = if options.dry_run { None } else { commit(call, &plan, options.label).await? };
+
+    // 3. The result.
+    let call = call.clone();
+    let reported = blocking(move || {
+        if !options.dry_run {
+            remember(&call, &plan.changes);
+        }
+        EditResult::new(&call, &plan, id, &options)
+    });
+    Ok(reported.await?)
+}
+
+async fn checked(call: &Call, plan: Plan) -> crate::Result<Plan> {
+    let call = call.clone();
+    blocking(move || {
+        for change in &plan.changes {
+            files::check_writable(change)
+                .map_err(|reason| files::refusal(&call, &change.file.path, &reason))?;
+        }
+        Ok(plan)
+    })
+    .await?
+}
+
+async fn commit(call: &Call, plan: &Plan, label: &str) -> Result<Option<String>, ApplyError> {
+    let changes = plan.changes.iter().filter(|change| !change.is_idle());
+    let batch = Batch {
+        label: label.into(),
+        dir: call.dir.clone(),
+        undoes: plan.undoes.clone(),
+        files: changes.map(|change| change.file.clone()).collect(),
+        spent_folders: plan.spent_folders.clone(),
+    };
+    if batch.files.is_empty() {
+        return Ok(None);
+    }
+    let journal = call.bifrost.supervisor.journal().await.map_err(Error::from)?;
+    journal.commit(batch, call.deadline).await.map(Some).map_err(|error| ApplyError {
+        raced: matches!(error, journal::Error::Changed(_)),
+        unwritable: match &error {
+            journal::Error::Io { path, error } => Some((path.clone(), files::reason(error))),
+            _ => None,
+        },
+        error: journal_error(call, error),
+    })
+}
+
+/// Notes each new tag, with the lines that the caller knows: those it knew, and those it changed.
+fn remember(call: &Call, changes: &[Change]) {
+    let mut tags = Tags::open(&call.bifrost.home);
+    for change in changes {
+        let Some(new) = &change.file.new else { continue };
+        let known = change.file.old.as_ref().map(|old| digest(old)).and_then(|old| {
+            tags.recall(&change.file.path, Tag::from(old).0).filter(|seen| seen.digest == old)
+        });
+        let moved = |line: usize| {
+            let before = &change.hunks[..change.hunks.partition_point(|hunk| hunk.old.end <= line)];
+            before.last().map_or(line, |hunk| hunk.new.end + (line - hunk.old.end))
+        };
+        let known = known.into_iter().flat_map(|seen| seen.lines);
+        let changed =
+            change.hunks.iter().map(|hunk| hunk.new.start.saturating_sub(1)..hunk.new.end + 1);
+        let lines = known.map(|span| moved(span.start)..moved(span.end)).chain(changed).collect();
+        let digest = digest(new);
+        tags.remember(change.final_path(), Tag::from(digest).0, Seen { digest, lines });
+    }
+}
+
+/// Words a failure of the journal for the caller.
+pub fn journal_error(call: &Call, error: journal::Error) -> Error {
+    match error {
+        journal::Error::Changed(path) => {
+            files::refusal(call, &path, "someone else changed it during the call. Try again")
+        }
+        journal::Error::Io { path, error } => Error::Failed(format!(
+            "No files were changed.\nFAILED {}: {}",
+            call.shown(&path),
+            files::reason(&error)
+        )),
+        journal::Error::Unsettled(left) => {
+            let mut text =
+                String::from("An unfinished edit was rolled back, except for these files:\n");
+            for left in left.iter().take(100) {
+                let reason = left.error.as_ref().map(files::reason);
+                let reason = reason.as_deref().unwrap_or("someone else has changed it");
+                _ = write!(text, "{}: {reason}", call.shown(&left.path));
+                if let Some(copy) = &left.copy {
+                    _ = write!(text, "; its content before the edit is in {}", copy.display());
+                }
+                text.push('\n');
+            }
+            if left.len() > 100 {
+                _ = writeln!(text, "… and {} more", left.len() - 100);
+            }
+            Error::Failed(text + "Nothing else was done. Check them, then send this call again.")
+        }
+        journal::Error::Stuck(cause) => Error::Failed(format!(
+            "An unfinished edit could not be rolled back, so its files may be half changed: {cause}. Every call tries again, from the record `journal/pending` in {}.",
+            call.bifrost.home.display()
+        )),
+        journal::Error::Busy => {
+            Error::Failed(format!("No files were changed: {error}. Try again."))
+        }
+        journal::Error::Stopped => {
+            Error::Failed(format!("The outcome is unknown: {error}. Read the files to see."))
+        }
+    }
+}
+
+impl From<Error> for ApplyError {
+    fn from(error: Error) -> Self {
+        Self { error, raced: false, unwritable: None }
+    }
+}
+
+impl From<ApplyError> for Error {
+    fn from(failed: ApplyError) -> Self {
+        failed.error
+    }
+}

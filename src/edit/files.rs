@@ -1,0 +1,99 @@
+//! Finding and loading the files that a call names. An error is a reason, without the path.
+
+use std::{
+    fs,
+    io::{self, ErrorKind, Read},
+    path::{Component, Path, PathBuf},
+};
+
+use bifrost_actors::journal::{Bytes, check_replaceable, open_regular};
+
+use super::{Change, MAX_FILE_BYTES, source::too_large};
+use crate::{Call, Error};
+
+/// An absolute path with its links resolved. Its last parts need not exist yet.
+pub fn locate(path: &Path) -> Result<PathBuf, String> {
+    let mut missing = Vec::new();
+    for ancestor in path.ancestors() {
+        match (dunce::canonicalize(ancestor), ancestor.components().next_back()) {
+            (Ok(found), _) => {
+                return Ok(missing.iter().rev().fold(found, |path, name| path.join(name)));
+            }
+            (Err(error), _) if error.kind() == ErrorKind::NotFound && ancestor.is_symlink() => {
+                return Err("it is behind a symbolic link to nothing".into());
+            }
+            (Err(error), Some(Component::Normal(name))) if error.kind() == ErrorKind::NotFound => {
+                missing.push(name);
+            }
+            (Err(error), _) => return Err(reason(&error)),
+        }
+    }
+    Err(reason(&ErrorKind::NotFound.into()))
+}
+
+/// The content of a regular file, or `None` if nothing is there.
+pub fn load(path: &Path) -> Result<Option<Bytes>, String> {
+    let (file, metadata) = match open_regular(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        opened => opened.map_err(|error| reason(&error))?,
+    };
+    let limit = MAX_FILE_BYTES as u64;
+    if metadata.len() > limit {
+        return Err(too_large("it"));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    file.take(limit + 1).read_to_end(&mut bytes).map_err(|error| reason(&error))?;
+    if bytes.len() > MAX_FILE_BYTES { Err(too_large("it")) } else { Ok(Some(bytes.into())) }
+}
+
+/// Foresees what the journal would refuse, so that a dry run refuses it too.
+pub fn check_writable(change: &Change) -> Result<(), String> {
+    let file = &change.file;
+    if file.old.is_none() || change.is_idle() {
+        return Ok(());
+    }
+    let rewritten = file.new.is_some() && file.new != file.old;
+    fs::metadata(&file.path)
+        .and_then(|metadata| check_replaceable(&file.path, &metadata, rewritten))
+        .map_err(|error| reason(&error))
+}
+
+/// Where the located file `from` lands when it is moved to the absolute path `to`.
+pub fn destination(from: &Path, to: &Path) -> Result<PathBuf, String> {
+    let (Some(folder), Some(name)) = (to.parent(), to.file_name()) else {
+        return Err("the destination needs a file name".into());
+    };
+    let folder = locate(folder)?;
+    let to = folder.join(name);
+    // A volume that ignores case finds the file itself under the new spelling, but does not list it.
+    let is_respelling = || {
+        let folded = |path: &Path| path.to_string_lossy().to_lowercase();
+        let is_unlisted =
+            |listing: fs::ReadDir| listing.flatten().all(|entry| entry.file_name() != name);
+        folded(from) == folded(&to) && fs::read_dir(&folder).is_ok_and(is_unlisted)
+    };
+    match fs::symlink_metadata(&to) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(to),
+        Err(error) => Err(reason(&error)),
+        Ok(found) if found.is_dir() => {
+            Err("the destination is a folder. Add the file's name".into())
+        }
+        Ok(_) if is_respelling() => Ok(to),
+        Ok(_) => Err("the destination already exists".into()),
+    }
+}
+
+/// An I/O error in words, without its number.
+pub fn reason(error: &io::Error) -> String {
+    let text = error.to_string();
+    match (error.kind(), text.split_once(" (os error")) {
+        (ErrorKind::NotFound, _) => "there is no such file".into(),
+        (_, Some((words, _))) => words.to_lowercase(),
+        _ => text,
+    }
+}
+
+/// The refusal of a call because of one file.
+pub fn refusal(call: &Call, path: &Path, reason: &str) -> Error {
+    Error::Refused(format!("No files were changed.\nFAILED {}: {reason}", call.shown(path)))
+}

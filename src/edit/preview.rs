@@ -1,0 +1,141 @@
+//! Lines of a file as results and refusals show them.
+
+use std::{fmt::Write, ops::Range};
+
+use bifrost_actors::text::Text;
+
+use super::{Change, change::Hunk};
+
+/// Follows the part of a line that is shown.
+pub const CUT_MARK: &str = "… [line cut by bifrost";
+const MAX_LINE_BYTES: usize = 400;
+/// A longer run of rows shows only its ends.
+const MAX_RUN: usize = 16;
+const MAX_EXCERPT_BYTES: usize = 6000;
+
+/// The start of `text`, to quote within a sentence.
+pub fn brief(text: &str) -> String {
+    match text.floor_char_boundary(120) {
+        end if end < text.len() => format!("{}…", &text[..end]),
+        _ => text.to_owned(),
+    }
+}
+
+/// Line indexes as `first-last`, counted from 1.
+pub fn span(lines: &Range<usize>) -> String {
+    format!("{}-{}", lines.start + 1, lines.end)
+}
+
+/// A window of `line` that holds the offset `focus`.
+fn clipped(line: &str, focus: usize) -> String {
+    if line.len() <= MAX_LINE_BYTES {
+        return line.to_owned();
+    }
+    let start = line.floor_char_boundary(focus.saturating_sub(MAX_LINE_BYTES / 4));
+    let end = line.floor_char_boundary(start + MAX_LINE_BYTES);
+    format!("{}{}{CUT_MARK}]", if start > 0 { "…" } else { "" }, &line[start..end])
+}
+
+/// The two ends of a long run, or a short one whole.
+fn ends(lines: Range<usize>) -> [Range<usize>; 2] {
+    match lines.len() > MAX_RUN {
+        true => [lines.start..lines.start + MAX_RUN / 2, lines.end - MAX_RUN / 4..lines.end],
+        false => [lines.clone(), lines.end..lines.end],
+    }
+}
+
+/// The lines around each of `places` as read prints them, and which lines those are.
+pub fn around(text: &Text, mut places: Vec<Range<usize>>) -> (String, Vec<Range<usize>>) {
+    const CONTEXT: usize = 3;
+    let count = text.line_count();
+    places.sort_by_key(|place| place.start);
+    let (mut excerpt, mut shown, mut done) = (format!(" {count} lines"), Vec::new(), 0);
+    for place in places {
+        let start = place.start.min(count).saturating_sub(CONTEXT).max(done);
+        for run in ends(start..place.end.saturating_add(CONTEXT).min(count).max(start)) {
+            if run.is_empty() {
+                continue;
+            }
+            if excerpt.len() > MAX_EXCERPT_BYTES {
+                _ = write!(excerpt, "\n… read offset={} for the other hunks", run.start + 1);
+                return (excerpt, shown);
+            }
+            if done > 0 && run.start > done {
+                excerpt.push_str("\n…");
+            }
+            for number in run.start + 1..=run.end {
+                _ = write!(excerpt, "\n{number}:{}", clipped(text.line(number).unwrap_or(""), 0));
+            }
+            done = run.end;
+            shown.push(run);
+        }
+    }
+    (excerpt, shown)
+}
+
+/// Describes hunks for as long as `room` lasts, with their rows if `with_rows`.
+pub fn hunks(change: &Change, with_rows: bool, room: &mut usize) -> String {
+    let mut text = String::new();
+    let mut done = 0;
+    for (index, hunk) in change.hunks.iter().enumerate() {
+        let start = text.len();
+        if *room > 0 {
+            heading(&mut text, hunk);
+        }
+        if *room > 0 && with_rows {
+            let next = change.hunks.get(index + 1).map(|next| next.new.start);
+            let end = (hunk.new.end + 1).min(next.unwrap_or(change.new_text.line_count()));
+            rows(&mut text, change, hunk, hunk.new.start.saturating_sub(1).max(done)..end);
+            done = end;
+        }
+        if *room == 0 || text.len() - start > *room {
+            *room = 0;
+            text.truncate(start);
+            let rest = crate::render::counted(change.hunks.len() - index, "hunk");
+            _ = writeln!(text, "… {rest} not shown; read offset={}", hunk.new.start + 1);
+            break;
+        }
+        *room -= text.len() - start;
+    }
+    text
+}
+
+fn heading(text: &mut String, Hunk { old, new, .. }: &Hunk) {
+    let shift = match new.end as isize - old.end as isize {
+        0 => "shift 0".into(),
+        shift => format!("shift {shift:+}"),
+    };
+    _ = match (old.is_empty(), new.is_empty()) {
+        (true, _) => writeln!(text, "lines {} (inserted, {shift})", span(new)),
+        (_, true) => {
+            writeln!(text, "removed after line {} (was {}, {shift})", new.start, span(old))
+        }
+        _ => writeln!(text, "lines {} (was {}, {shift})", span(new), span(old)),
+    };
+}
+
+fn rows(text: &mut String, change: &Change, hunk: &Hunk, window: Range<usize>) {
+    let (old, new) = (&*change.old_text, &*change.new_text);
+    let [was, is] = [old.line(hunk.old.start + 1), new.line(hunk.new.start + 1)];
+    let pairs = was.unwrap_or("").bytes().zip(is.unwrap_or("").bytes());
+    let first_difference = pairs.take_while(|(was, is)| was == is).count();
+    let mut run = |sign: char, file: &Text, lines: Range<usize>| {
+        let [head, tail] = ends(lines.clone());
+        for index in head.clone().chain(tail.clone()) {
+            if index == tail.start {
+                _ = writeln!(text, "{sign} … {}", span(&(head.end..tail.start)));
+            }
+            let focus = if sign != ' ' && index == lines.start { first_difference } else { 0 };
+            _ = match file.line(index + 1).unwrap_or("") {
+                "" => writeln!(text, "{sign} {}", index + 1),
+                line => writeln!(text, "{sign} {}  {}", index + 1, clipped(line, focus)),
+            };
+        }
+    };
+    run(' ', new, window.start..hunk.new.start);
+    if !hunk.by_line {
+        run('-', old, hunk.old.clone());
+    }
+    run('+', new, hunk.new.clone());
+    run(' ', new, hunk.new.end..window.end);
+}

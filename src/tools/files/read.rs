@@ -1,0 +1,156 @@
+//! `read`: numbered lines under a tag.
+
+use std::{fmt::Write, ops::Range, path::Path};
+
+use bifrost_actors::journal::{Seen, Tags};
+use encoding_rs::{Encoding, UTF_8};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Call, Error, Result,
+    call::blocking,
+    edit::{self, Tag, files, window},
+    render::counted,
+    tools::{Effect, Report, Tool},
+};
+
+const DEFAULT_LINES: usize = 2000;
+/// Among others a longer line is cut. Read alone, it may fill the result.
+const MAX_LINE_BYTES: usize = 2000;
+const UNBUDGETED_BYTES: usize = 64 << 20;
+/// How the last line of a partial read ends, before the offset.
+pub(super) const CONTINUATION: &str = "; continue with offset=";
+
+/// Prints numbered lines of a text file under its tag.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+pub struct Read {
+    /// The file
+    #[cfg_attr(feature = "cli", arg(value_name = "FILE"))]
+    pub path: String,
+    /// First line, from 1
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub offset: Option<usize>,
+    /// How many lines (default 2000)
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub limit: Option<usize>,
+    /// For a file that is not UTF-8, e.g. windows-1252
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub encoding: Option<String>,
+}
+
+/// Some lines of a file.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ReadResult {
+    /// The file, with its links resolved.
+    pub path: String,
+    /// What `edit` and `write` take as proof of this version.
+    pub tag: Tag,
+    /// The number of the first of `lines`.
+    pub first_line: usize,
+    /// The lines, without their endings.
+    pub lines: Vec<String>,
+    /// How many lines the file has.
+    pub total_lines: usize,
+    /// The `offset` that continues, if a default or the size of the result left lines out.
+    pub next_offset: Option<usize>,
+    /// The encoding that the file was read in.
+    pub encoding: &'static str,
+    /// Whether some bytes did not decode, and are shown as U+FFFD.
+    pub lossy: bool,
+}
+
+impl Tool for Read {
+    const NAME: &str = "read";
+    const DESCRIPTION: &str = "Read a text file as `N:text` lines under a `[path#TAG]` header. Copy the header into edit: the tag proves that your line numbers are current.";
+    const EFFECT: Effect = Effect::ReadOnly;
+    type Output = ReadResult;
+
+    async fn run(self, call: &Call) -> Result<ReadResult> {
+        let encoding = edit::encoding_named(self.encoding.as_deref())?;
+        let limit = self.limit.filter(|limit| *limit > 0);
+        let first = self.offset.unwrap_or(1).max(1);
+        let lines = first..first.saturating_add(limit.unwrap_or(DEFAULT_LINES));
+        let mut result = read_lines(call, &call.absolute(&self.path), lines, encoding).await?;
+        let next = first.saturating_add(result.lines.len());
+        if limit.is_none() && next <= result.total_lines {
+            result.next_offset = Some(next);
+        }
+        Ok(result)
+    }
+}
+
+/// Reads the lines with the numbers `lines`, which count from 1, of the absolute `path`.
+pub(crate) async fn read_lines(
+    call: &Call,
+    path: &Path,
+    lines: Range<usize>,
+    encoding: Option<&'static Encoding>,
+) -> Result<ReadResult> {
+    let max_bytes = call.budget.unwrap_or(UNBUDGETED_BYTES);
+    let start = lines.start.saturating_sub(1);
+    let wanted = window::Wanted {
+        lines: start..lines.end.saturating_sub(1),
+        max_bytes,
+        max_line_bytes: if lines.len() == 1 { max_bytes } else { MAX_LINE_BYTES },
+        encoding,
+        deadline: call.deadline.into_std(),
+    };
+    let (call, given) = (call.clone(), path.to_owned());
+    blocking(move || {
+        let fail = |reason| Error::Failed(format!("Cannot read {}: {reason}.", given.display()));
+        let path = files::locate(&given).map_err(fail)?;
+        let window = window::scan(&path, &wanted).map_err(fail)?;
+        if start >= window.total_lines.max(1) {
+            let total = counted(window.total_lines, "line");
+            return Err(fail(format!("it has {total}, so offset {} is past its end", start + 1)));
+        }
+        let (tag, end) = (Tag::from(window.digest), start + window.lines.len());
+        let seen = Seen { digest: window.digest, lines: std::iter::once(start..end).collect() };
+        Tags::open(&call.bifrost.home).remember(&path, tag.0, seen);
+        Ok(ReadResult {
+            path: call.shown(&path),
+            tag,
+            first_line: start + 1,
+            lines: window.lines,
+            total_lines: window.total_lines,
+            next_offset: (end < wanted.lines.end.min(window.total_lines)).then_some(end + 1),
+            encoding: window.encoding.name(),
+            lossy: window.lossy,
+        })
+    })
+    .await?
+}
+
+impl Report for ReadResult {
+    fn text(&self) -> String {
+        let Self { path, tag, first_line, total_lines, encoding, .. } = self;
+        let last_line = first_line + self.lines.len() - 1;
+        let mut text = match total_lines {
+            0 => format!("[{path}#{tag}] empty file"),
+            _ => format!("[{path}#{tag}] lines {first_line}-{last_line} of {total_lines}"),
+        };
+        if self.lossy {
+            _ = write!(
+                text,
+                " (not valid {encoding}: \u{FFFD} marks stray bytes. ASCII edits work; for others pass `encoding`)"
+            );
+        } else if *encoding != UTF_8.name() {
+            _ = write!(text, " ({encoding})");
+        }
+        if *total_lines == 1 && self.lines.iter().any(|line| line.contains('\r')) {
+            text.push_str(" (a lone CR does not end a line)");
+        }
+        for (number, line) in (*first_line..).zip(&self.lines) {
+            _ = write!(text, "\n{number}:");
+            text.push_str(line);
+        }
+        if let Some(offset) = self.next_offset {
+            let rest = counted(total_lines - last_line, "more line");
+            _ = write!(text, "\n… {rest}{CONTINUATION}{offset}");
+        }
+        text
+    }
+}
