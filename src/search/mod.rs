@@ -1,5 +1,26 @@
 //! Searching files.
+//!
+//! A search gathers the files of a [`Scope`] in a fixed order, then reads them. The index only
+//! shortens the first step, by knowing the files and ruling some out; the matcher decides every result.
 
-/// The search indexes of a long-lived process.
-#[derive(Default)]
-pub struct Indexes {}
+mod fancy;
+mod gather;
+mod index;
+mod listing;
+mod mentions;
+pub mod page;
+pub mod parallel;
+mod pattern;
+pub mod reader;
+mod rules;
+mod selection;
+mod skipped;
+mod stop;
+
+pub use gather::{Candidate, Gathered, Scope, gather};
+pub use index::Indexes;
+pub use mentions::{Mentions, files_mentioning};
+pub use pattern::{Pattern, Syntax};
+pub use selection::{Selection, literal_folder};
+pub use skipped::{Sample, Skipped};
+pub use stop::Stop;

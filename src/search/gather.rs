@@ -1,0 +1,248 @@
+//! The files that a search must read, in order: a folder's files by name, then its subfolders.
+
+use std::{
+    ffi::OsStr,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use super::{
+    Selection, Skipped, Stop,
+    index::{Content, Passed, Plan},
+    listing::{Folder, Lister},
+    rules::{Rules, Sources},
+};
+use crate::{Call, Error, Result, call::blocking, paths};
+
+/// Where to search.
+#[derive(Default)]
+pub struct Scope {
+    /// Files and folders, spelled as results should show them. None means the caller's folder.
+    pub paths: Vec<PathBuf>,
+    pub selection: Selection,
+    pub no_ignore: bool,
+    /// Start an index on the first search of a tree, rather than the second.
+    pub index_at_once: bool,
+}
+
+#[derive(Default)]
+pub struct Gathered {
+    pub files: Vec<Candidate>,
+    /// How many files the scope holds, with those that the index ruled out.
+    pub selected: usize,
+    pub skipped: Skipped,
+    /// Whether a finished index served every folder.
+    pub indexed: bool,
+    roots: Vec<Root>,
+}
+
+pub struct Candidate {
+    pub path: PathBuf,
+    /// Named by the caller, and so searched whatever it holds.
+    pub named: bool,
+    root: usize,
+}
+
+#[derive(Clone)]
+struct Root {
+    given: PathBuf,
+    /// Canonical for a folder.
+    path: PathBuf,
+}
+
+impl Root {
+    fn spelled(&self, path: &Path) -> PathBuf {
+        match path.strip_prefix(&self.path) {
+            Ok(rest) if !rest.as_os_str().is_empty() => self.given.join(rest),
+            _ if self.given.as_os_str().is_empty() => ".".into(),
+            _ => self.given.clone(),
+        }
+    }
+
+    fn shown(&self, path: &Path) -> String {
+        paths::shown(Path::new(""), &self.spelled(path))
+    }
+}
+
+impl Gathered {
+    /// The path of `file`, starting as the caller spelled it.
+    pub fn spelled(&self, file: &Candidate) -> PathBuf {
+        self.roots[file.root].spelled(&file.path)
+    }
+
+    /// The same as text that can be passed back.
+    pub fn shown(&self, file: &Candidate) -> String {
+        self.roots[file.root].shown(&file.path)
+    }
+}
+
+/// Gathers the files of `scope`, then runs `then` on them, off the threads that serve other calls.
+///
+/// With a `plan`, files that the index knows to be binary or unable to match are left out.
+pub async fn gather<T: Send + 'static>(
+    call: &Call,
+    mut scope: Scope,
+    plan: Option<Arc<Plan>>,
+    stop: Stop,
+    then: impl FnOnce(Gathered) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let _guard = stop.guard();
+    if scope.paths.is_empty() {
+        scope.paths.push(PathBuf::new());
+    }
+    let (mut roots, mut visits) = (Vec::new(), Vec::new());
+    for given in std::mem::take(&mut scope.paths) {
+        let path = call.absolute(&given);
+        let found = path.metadata().map_err(|error| {
+            Error::Failed(format!(
+                "Cannot search {}: {error}. Relative paths start at {}.",
+                given.display(),
+                call.dir.display()
+            ))
+        })?;
+        let path = if found.is_dir() { paths::canonical(&path)? } else { path };
+        let use_index = found.is_dir() && !scope.no_ignore && !call.bifrost.one_off;
+        let index = if use_index {
+            call.bifrost.indexes.current(call, &path, scope.index_at_once).await
+        } else {
+            None
+        };
+        visits.push((found.is_dir(), index));
+        roots.push(Root { given, path });
+    }
+
+    let launch_dir = call.dir.clone();
+    let work = move || {
+        let mut gathered = Gathered { indexed: true, ..Gathered::default() };
+        for (number, (root, (is_folder, index))) in roots.iter().zip(visits).enumerate() {
+            if !is_folder {
+                gathered.files.push(Candidate {
+                    path: root.path.clone(),
+                    named: true,
+                    root: number,
+                });
+                gathered.selected += 1;
+                continue;
+            }
+            let mut bases = vec![&*root.path, &*launch_dir];
+            bases.dedup();
+            bases.extend(scope.selection.has_absolute_glob().then_some(Path::new("")));
+            let mut walk = Walk {
+                scope: &scope,
+                root,
+                number,
+                bases: &bases,
+                stop: &stop,
+                reads: plan.is_some(),
+                gathered: &mut gathered,
+            };
+            let finished = index.and_then(|index| {
+                index.with_folder(&root.path, plan.as_deref(), |folder, passed| {
+                    walk.visit(folder, &mut root.path.clone(), passed)
+                })
+            });
+            if finished.is_none() {
+                walk.scan(&root.path, None);
+            }
+            gathered.indexed &= finished == Some(true);
+        }
+        gathered.skipped.timed_out = stop.is_due();
+        gathered.roots = roots;
+        then(gathered)
+    };
+    blocking(work).await?
+}
+
+struct Walk<'a> {
+    scope: &'a Scope,
+    root: &'a Root,
+    number: usize,
+    bases: &'a [&'a Path],
+    stop: &'a Stop,
+    /// Whether the files will be read, rather than only listed.
+    reads: bool,
+    gathered: &'a mut Gathered,
+}
+
+impl Walk<'_> {
+    fn scan(&mut self, path: &Path, inherited: Option<&Arc<Rules>>) {
+        let sources = (!self.scope.no_ignore).then(Sources::new);
+        let enter = |path: &Path| self.scope.selection.enters(path, self.bases);
+        let lister = Lister { sources: sources.as_ref(), enter: &enter, stop: self.stop };
+        let mut folder = Folder::default();
+        lister.list(
+            &mut folder,
+            path,
+            &inherited.cloned().unwrap_or_else(|| lister.rules_above(path)),
+        );
+        self.visit(&folder, &mut path.to_owned(), None);
+    }
+
+    fn visit(&mut self, folder: &Folder, path: &mut PathBuf, passed: Option<&Passed>) {
+        let selection = &self.scope.selection;
+        if selection.skip_dependencies && folder.holds_dependencies && *path != self.root.path {
+            return;
+        }
+        self.note_skipped(folder, path);
+        let takes_all = selection.takes_all();
+        for file in &folder.files {
+            let ruled_out = match (file.content, passed) {
+                (Content::Filtered(slot), Some(passed)) => !passed.holds(slot),
+                _ => false,
+            };
+            if takes_all && ruled_out {
+                self.gathered.selected += 1;
+                continue;
+            }
+            let Some(path) = self.taken(path, &file.name) else { continue };
+            self.gathered.selected += 1;
+            if self.reads && file.content == Content::Binary {
+                self.gathered.skipped.binary.add(self.root.shown(&path));
+            } else if !ruled_out {
+                self.gathered.files.push(Candidate { path, named: false, root: self.number });
+            }
+        }
+        for below in &folder.folders {
+            path.push(&*below.name);
+            if selection.enters(path, self.bases) {
+                match below.rules {
+                    Some(_) => self.visit(below, path, passed),
+                    // An index does not keep what the watcher does not follow.
+                    None if !self.stop.is_due() => self.scan(path, folder.rules.as_ref()),
+                    None => {}
+                }
+            }
+            path.pop();
+        }
+    }
+
+    /// The path of a file in `folder`, if the selection takes it.
+    fn taken(&self, folder: &Path, name: &OsStr) -> Option<PathBuf> {
+        if !self.scope.selection.may_take(name) {
+            return None;
+        }
+        let mut path = PathBuf::with_capacity(folder.as_os_str().len() + 1 + name.len());
+        path.push(folder);
+        path.push(name);
+        self.scope.selection.takes_file(&path, name, self.bases).then_some(path)
+    }
+
+    fn note_skipped(&mut self, folder: &Folder, path: &Path) {
+        if let Some(problem) = &folder.problem {
+            self.gathered.skipped.unreadable.add(format!("{}: {problem}", self.root.shown(path)));
+        }
+        for name in &folder.ignored {
+            if name.as_encoded_bytes().ends_with(b"/") {
+                let below = path.join(&**name);
+                if self.scope.selection.enters(&below, self.bases) {
+                    self.gathered.skipped.ignored.add(self.root.shown(&below) + "/");
+                }
+            } else if let Some(file) = self.taken(path, name) {
+                self.gathered.skipped.ignored.add(self.root.shown(&file));
+            }
+        }
+        for name in &folder.links {
+            self.gathered.skipped.links.add(self.root.shown(&path.join(&**name)));
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! The files that mention an identifier.
+
+use std::path::{Path, PathBuf};
+
+use super::{Pattern, Scope, Selection, Stop, Syntax, gather, page, reader::Wanted};
+use crate::{Call, Error, Result};
+
+#[derive(Debug, Default)]
+pub struct Mentions {
+    /// Absolute and sorted.
+    pub files: Vec<PathBuf>,
+    /// How many files and folders could not be read.
+    pub unreadable: usize,
+}
+
+/// The files under `folder` with one of the `extensions` (any, if there are none) that hold one of
+/// the `words` as a whole identifier. Ignored files and dependency folders are left out.
+pub async fn files_mentioning(
+    call: &Call,
+    folder: &Path,
+    words: &[String],
+    extensions: &[String],
+) -> Result<Mentions> {
+    let words: Vec<String> = words.iter().filter(|word| !word.is_empty()).cloned().collect();
+    if words.is_empty() {
+        return Ok(Mentions::default());
+    }
+    let stop = Stop::at(call.deadline);
+    let pattern = Pattern::new(&words, Syntax { fixed: true, word: true, ..Syntax::default() })?;
+    let globs: Vec<_> =
+        extensions.iter().map(|extension| format!("*.{}", globset::escape(extension))).collect();
+    let mut selection = Selection::new(&globs, &[])?;
+    selection.skip_dependencies = true;
+    let scope = Scope {
+        paths: vec![call.absolute(folder)],
+        selection,
+        no_ignore: false,
+        index_at_once: true,
+    };
+    gather(call, scope, Some(pattern.plan.clone()), stop.clone(), move |mut gathered| {
+        let counts = page::count(&mut gathered, &pattern, Wanted::default(), true, &stop)?;
+        if gathered.skipped.timed_out {
+            return Err(Error::failed(
+                "The search for the files that mention the name ran out of time.",
+            ));
+        }
+        let mut files: Vec<_> = counts
+            .iter()
+            .map(|(position, _)| gathered.spelled(&gathered.files[*position]))
+            .collect();
+        files.sort_unstable();
+        Ok(Mentions { files, unreadable: gathered.skipped.unreadable.count })
+    })
+    .await
+}

@@ -1,0 +1,209 @@
+//! Choosing files by glob and by type.
+
+use std::{
+    ffi::OsStr,
+    path::{Path, PathBuf},
+};
+
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use ignore::types::TypesBuilder;
+
+use crate::{Error, Result};
+
+const SPECIAL: [char; 7] = ['*', '?', '[', ']', '{', '}', '\\'];
+/// Names that people use and ripgrep's list lacks.
+const TYPE_ALIASES: [(&str, &str); 8] = [
+    ("rs", "rust"),
+    ("javascript", "js"),
+    ("jsx", "js"),
+    ("tsx", "ts"),
+    ("golang", "go"),
+    ("c++", "cpp"),
+    ("yml", "yaml"),
+    ("bash", "sh"),
+];
+
+/// Which files to take. By default, all.
+#[derive(Default)]
+pub struct Selection {
+    include: Option<Globs>,
+    exclude: Option<Globs>,
+    types: Option<Globs>,
+    /// Leave out `node_modules` and Python environments.
+    pub skip_dependencies: bool,
+}
+
+struct Globs {
+    names: GlobSet,
+    paths: GlobSet,
+    /// For each glob, how a matching name starts and ends: a far cheaper test than the glob.
+    ends: Vec<(String, String)>,
+    /// For each glob, the folders that a matching path starts with.
+    folders: Vec<PathBuf>,
+}
+
+impl Selection {
+    /// A file must match one of the plain `globs`, none of those that start with `!`, and one of the `types`.
+    pub fn new(globs: &[String], types: &[String]) -> Result<Self> {
+        let (mut include, mut exclude) = (Vec::new(), Vec::new());
+        for glob in globs.iter().filter(|glob| !glob.is_empty()) {
+            match glob.strip_prefix('!') {
+                Some(glob) => exclude.push(glob.trim_end_matches('/').to_owned()),
+                None if glob.ends_with('/') => include.push(format!("{glob}**")),
+                None => include.push(glob.clone()),
+            }
+        }
+        Ok(Self {
+            include: Globs::new(&include)?,
+            exclude: Globs::new(&exclude)?,
+            types: Globs::new(&type_globs(types)?)?,
+            skip_dependencies: false,
+        })
+    }
+
+    pub fn takes_all(&self) -> bool {
+        self.include.is_none() && self.exclude.is_none() && self.types.is_none()
+    }
+
+    pub fn has_absolute_glob(&self) -> bool {
+        let mut folders =
+            [&self.include, &self.exclude].into_iter().flatten().flat_map(|globs| &globs.folders);
+        folders.any(|folder| folder.is_absolute())
+    }
+
+    /// Whether a file of this name could be taken, wherever it is.
+    pub fn may_take(&self, name: &OsStr) -> bool {
+        [&self.include, &self.types].into_iter().flatten().all(|globs| globs.may_match(name))
+    }
+
+    /// A path glob may match `path` as seen from any of the `bases`, which are among its ancestors.
+    pub fn takes_file(&self, path: &Path, name: &OsStr, bases: &[&Path]) -> bool {
+        let matches = |globs: &Globs| globs.matches(path, name, bases);
+        [&self.include, &self.types].into_iter().flatten().all(matches)
+            && !self.exclude.as_ref().is_some_and(matches)
+    }
+
+    /// Whether any file under the folder at `path` could be taken.
+    pub fn enters(&self, path: &Path, bases: &[&Path]) -> bool {
+        let name = || path.file_name().unwrap_or_default();
+        let on_the_way = |start: &PathBuf| {
+            start.as_os_str().is_empty()
+                || seen_from(path, bases)
+                    .any(|path| path.starts_with(start) || start.starts_with(path))
+        };
+        !(self.skip_dependencies && name() == "node_modules")
+            && !self.exclude.as_ref().is_some_and(|globs| globs.matches(path, name(), bases))
+            && self.include.as_ref().is_none_or(|globs| globs.folders.iter().any(on_the_way))
+    }
+}
+
+impl Globs {
+    fn new(globs: &[String]) -> Result<Option<Self>> {
+        if globs.is_empty() {
+            return Ok(None);
+        }
+        let (mut names, mut paths) = (GlobSetBuilder::new(), GlobSetBuilder::new());
+        let (mut ends, mut folders) = (Vec::new(), Vec::new());
+        let invalid = |error: globset::Error| {
+            Error::Failed(format!(
+                "Invalid glob `{}`: {}. Nothing was searched.",
+                error.glob().unwrap_or_default(),
+                error.kind()
+            ))
+        };
+        for given in globs {
+            let anywhere = given.strip_prefix("**/").filter(|name| !name.contains('/'));
+            let glob = anywhere.unwrap_or(given);
+            let set = if glob.contains('/') { &mut paths } else { &mut names };
+            let glob = glob.trim_start_matches("./");
+            // A leading slash is the file system's root or, as in an ignore file, the search's.
+            for glob in std::iter::once(glob).chain(glob.strip_prefix('/')) {
+                set.add(
+                    GlobBuilder::new(glob)
+                        .literal_separator(true)
+                        .empty_alternates(true)
+                        .build()
+                        .map_err(invalid)?,
+                );
+                folders.push(literal_folder(glob).0.into());
+            }
+            ends.push(literal_ends(glob));
+        }
+        Ok(Some(Self {
+            names: names.build().map_err(invalid)?,
+            paths: paths.build().map_err(invalid)?,
+            ends,
+            folders,
+        }))
+    }
+
+    fn may_match(&self, name: &OsStr) -> bool {
+        let name = name.as_encoded_bytes();
+        // Byte by byte, since most names fail on the first.
+        self.ends.iter().any(|(start, end)| {
+            end.bytes().rev().eq(name.iter().copied().rev().take(end.len()))
+                && start.bytes().eq(name.iter().copied().take(start.len()))
+        })
+    }
+
+    fn matches(&self, path: &Path, name: &OsStr, bases: &[&Path]) -> bool {
+        !self.names.is_empty() && self.names.is_match(name)
+            || !self.paths.is_empty()
+                && seen_from(path, bases).any(|path| self.paths.is_match(path))
+    }
+}
+
+fn seen_from<'a>(path: &'a Path, bases: &'a [&Path]) -> impl Iterator<Item = &'a Path> {
+    bases.iter().filter_map(|base| path.strip_prefix(base).ok())
+}
+
+/// Splits `glob` after its last leading folder that has no wildcard.
+pub fn literal_folder(glob: &str) -> (&str, &str) {
+    let literal = &glob[..glob.find(SPECIAL).unwrap_or(glob.len())];
+    glob.split_at(literal.rfind('/').map_or(0, |slash| slash + 1))
+}
+
+fn literal_ends(glob: &str) -> (String, String) {
+    let (folders, name) = glob.rsplit_once('/').unwrap_or(("", glob));
+    // In the other case the slash may lie inside a group.
+    let start = if folders.contains(['{', '[']) {
+        ""
+    } else {
+        name.split(SPECIAL).next().unwrap_or_default()
+    };
+    let end = name.rsplit(SPECIAL).next().unwrap_or_default();
+    (start.to_owned(), end.to_owned())
+}
+
+fn type_globs(types: &[String]) -> Result<Vec<String>> {
+    let mut globs = Vec::new();
+    let mut wanted = types
+        .iter()
+        .flat_map(|list| list.split(','))
+        .map(str::trim)
+        .filter(|name| !name.is_empty())
+        .peekable();
+    if wanted.peek().is_none() {
+        return Ok(globs);
+    }
+    let known = TypesBuilder::new().add_defaults().definitions();
+    for given in wanted {
+        let name = given.to_lowercase();
+        let name =
+            TYPE_ALIASES.iter().find(|(alias, _)| *alias == name).map_or(&*name, |(_, name)| name);
+        let Some(found) = known.iter().find(|known| known.name() == name) else {
+            let short: String = name.chars().take(32).collect();
+            let nearest = known
+                .iter()
+                .map(|known| known.name())
+                .min_by_key(|known| strsim::damerau_levenshtein(known, &short));
+            return Err(Error::Failed(format!(
+                "Unknown file type `{given}`; the nearest is `{}`. Types are ripgrep's, such as rust, py, ts, js, go, c, cpp and java. \
+                 For any other, use a glob such as `*.{short}`. Nothing was searched.",
+                nearest.unwrap_or_default()
+            )));
+        };
+        globs.extend_from_slice(found.globs());
+    }
+    Ok(globs)
+}
