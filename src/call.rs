@@ -10,6 +10,9 @@ use tokio::time::Instant;
 
 use crate::{Bifrost, Result, edit, instance::Shared, paths, tools::Tool};
 
+/// Some clients give up after 60 seconds.
+const CALL_TIMEOUT: Duration = Duration::from_secs(45);
+
 /// One call to a tool, with its deadline and the folder that its paths start from.
 #[derive(Clone)]
 pub struct Call {
@@ -21,17 +24,36 @@ pub struct Call {
     pub(crate) budget: Option<usize>,
     /// Whether the structured form will be read, so that its costlier parts are worth making.
     pub(crate) structured: bool,
+    /// The folders that the caller trusts, beyond its launch directory and the trust list.
+    pub(crate) trusted: Arc<[PathBuf]>,
+    /// Whether a language server that is not running may be started.
+    pub(crate) starts_servers: bool,
+    /// The bridge tools prefer another Python server.
+    pub(crate) for_bridge: bool,
 }
 
 impl Call {
     pub(crate) fn new(Bifrost(bifrost): Bifrost) -> Self {
         Self {
             dir: bifrost.launch_dir.clone(),
-            deadline: Instant::now() + Duration::from_secs(45),
+            deadline: Instant::now()
+                + bifrost
+                    .families()
+                    .ok()
+                    .and_then(|families| families.config.call_timeout())
+                    .unwrap_or(CALL_TIMEOUT),
             budget: None,
             structured: true,
+            trusted: bifrost.trusted.clone(),
+            starts_servers: true,
+            for_bridge: false,
             bifrost,
         }
+    }
+
+    /// Sets the deadline to `time` from now.
+    pub fn with_timeout(self, time: Duration) -> Self {
+        Self { deadline: Instant::now() + time, ..self }
     }
 
     /// Carries out `request`.

@@ -1,18 +1,36 @@
 //! A running Bifrost.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+};
 
 use bifrost_actors::supervisor::Supervisor;
 
-use crate::{Call, Error, Result, paths, search};
+use crate::{
+    Call, Error, Result,
+    config::{self, Config},
+    language::overlays::Overlays,
+    paths, search,
+    servers::Families,
+};
 
 /// How to start a [`Bifrost`].
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// Where relative paths start. By default, the current folder.
+    /// Where relative paths start, and what is trusted. By default, the current folder.
     pub launch_dir: Option<PathBuf>,
     /// The private state folder. By default `$BIFROST_HOME`, else `~/.bifrost`.
     pub home: Option<PathBuf>,
+    /// The configuration file. By default, the first found in the usual places.
+    pub config: Option<PathBuf>,
+    /// Whether to add the catalog's servers to the built-in ones.
+    pub catalog: bool,
+    /// Programs to run in place of the servers that would be found, by family.
+    pub backends: BTreeMap<String, String>,
+    /// Further folders whose code language servers may run.
+    pub trust: Vec<PathBuf>,
     /// Whether only one call will be made, so that nothing is worth preparing for later ones.
     pub one_off: bool,
 }
@@ -24,27 +42,44 @@ pub struct Bifrost(pub(crate) Arc<Shared>);
 pub(crate) struct Shared {
     pub launch_dir: PathBuf,
     pub home: PathBuf,
+    pub trusted: Arc<[PathBuf]>,
     pub one_off: bool,
     pub supervisor: Supervisor,
     pub indexes: search::Indexes,
+    pub overlays: Overlays,
+    options: Options,
+    families: OnceLock<Families>,
 }
 
 impl Bifrost {
     /// Starts the supervisor on the current Tokio runtime. Language servers start on first use.
     pub async fn start(options: Options) -> Result<Self> {
-        let launch_dir = match options.launch_dir {
-            Some(folder) => paths::canonical(&folder)?,
-            None => std::env::current_dir().map_err(Error::failed)?,
-        };
-        let home = options.home.map_or_else(paths::default_home, Ok)?;
-        let supervisor = Supervisor::start(home.clone()).await?;
-        let indexes = search::Indexes::default();
+        let launch_dir = paths::canonical(
+            &options
+                .launch_dir
+                .clone()
+                .map_or_else(std::env::current_dir, Ok)
+                .map_err(Error::failed)?,
+        )?;
+        let home = options
+            .home
+            .clone()
+            .map_or_else(paths::default_home, |home| Ok(paths::absolute(&launch_dir, home)))?;
+        let trusted = options
+            .trust
+            .iter()
+            .map(|folder| paths::canonical(&paths::absolute(&launch_dir, folder)))
+            .collect::<Result<_>>()?;
         Ok(Self(Arc::new(Shared {
+            supervisor: Supervisor::start(home.clone()).await?,
             launch_dir,
             home,
+            trusted,
             one_off: options.one_off,
-            supervisor,
-            indexes,
+            indexes: search::Indexes::default(),
+            overlays: Overlays::default(),
+            options,
+            families: OnceLock::new(),
         })))
     }
 
@@ -56,5 +91,23 @@ impl Bifrost {
     /// Stops every language server.
     pub async fn shut_down(&self) {
         self.0.supervisor.shut_down().await;
+    }
+}
+
+impl Shared {
+    /// The configured families. A broken file fails only the calls that need it, and is read again
+    /// by the next one.
+    pub fn families(&self) -> Result<&Families> {
+        if let Some(families) = self.families.get() {
+            return Ok(families);
+        }
+        let config = Config::load(self.options.config.as_deref(), &self.launch_dir)?;
+        let overrides =
+            self.options.backends.iter().map(|(family, program)| {
+                (family.clone(), config::anchored(&self.launch_dir, program))
+            });
+        Ok(self
+            .families
+            .get_or_init(|| Families::new(config, &overrides.collect(), self.options.catalog)))
     }
 }

@@ -1,6 +1,9 @@
 //! Paths as callers write them and as results show them.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::LazyLock,
+};
 
 use crate::{Error, Result};
 
@@ -17,6 +20,14 @@ pub fn absolute(base: &Path, given: impl AsRef<Path>) -> PathBuf {
 /// Resolves the links in an absolute path that must exist.
 pub fn canonical(path: &Path) -> Result<PathBuf> {
     dunce::canonicalize(path).map_err(|error| Error::io(path, &error))
+}
+
+/// The canonical path that an absolute `path` has, or would have if it were created.
+pub fn canonical_once_created(path: &Path) -> PathBuf {
+    let resolved = path.ancestors().find_map(|above| {
+        Some(dunce::canonicalize(above).ok()?.join(path.strip_prefix(above).ok()?))
+    });
+    resolved.map_or_else(|| path.to_owned(), |resolved| resolved.components().collect())
 }
 
 /// `path` relative to `base` if it lies there, else in full.
@@ -45,5 +56,28 @@ pub fn default_home() -> Result<PathBuf> {
         None => std::env::home_dir()
             .map(|home| home.join(".bifrost"))
             .ok_or_else(|| Error::failed("There is no home folder. Set BIFROST_HOME.")),
+    }
+}
+
+/// Whether `folder` is the home folder, lies above it or is a filesystem root, and so is no project.
+pub fn is_too_broad(folder: &Path) -> bool {
+    static HOME: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
+        std::env::home_dir().map(|home| dunce::canonicalize(&home).unwrap_or(home))
+    });
+    folder.parent().is_none() || HOME.as_ref().is_some_and(|home| home.starts_with(folder))
+}
+
+/// `path` as one word of a shell command.
+pub fn quoted(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    let is_plain = |character: char| {
+        character.is_alphanumeric()
+            || "/._-+:@".contains(character)
+            || cfg!(windows) && character == '\\'
+    };
+    match text.chars().all(is_plain) {
+        true => text.into_owned(),
+        false if cfg!(windows) => format!("'{}'", text.replace('\'', "''")),
+        false => format!("'{}'", text.replace('\'', r"'\''")),
     }
 }

@@ -2,8 +2,16 @@
 //!
 //! This crate knows nothing of MCP, of the command line or of how results are worded.
 
+pub mod backend;
+pub mod dependencies;
+pub mod dialect;
+pub mod events;
 pub mod journal;
+pub mod memory;
+mod platform;
 pub mod private;
+pub mod problem;
+pub mod protocol;
 pub mod supervisor;
 pub mod text;
 pub mod watcher;

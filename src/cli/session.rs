@@ -1,11 +1,15 @@
 //! Runs a command's request and prints the reply.
 
-use std::io::Write;
+use std::time::Duration;
 
+use super::terminal;
 use crate::{
     Bifrost, Call, Error, Result,
-    tools::{self, Status, Tool},
+    tools::{self, Reply, Report, Status, Tool},
 };
+
+/// A person can interrupt, and a one-off command that gave up would lose its server's work.
+const COMMAND_TIMEOUT: Duration = Duration::from_secs(15 * 60);
 
 /// What every command runs in.
 pub struct Session {
@@ -16,7 +20,12 @@ pub struct Session {
 impl Session {
     /// A call in this process.
     pub async fn call(&self) -> Result<Call> {
-        Ok(Call { structured: self.json, ..self.bifrost.call() })
+        let configured =
+            self.bifrost.0.families().ok().and_then(|families| families.config.call_timeout());
+        Ok(Call {
+            structured: self.json,
+            ..self.bifrost.call().with_timeout(configured.unwrap_or(COMMAND_TIMEOUT))
+        })
     }
 
     /// Runs a tool that is in the registry, and prints its reply.
@@ -25,15 +34,12 @@ impl Session {
         let arguments = serde_json::to_value(request)
             .and_then(serde_json::from_value)
             .map_err(Error::failed)?;
-        let reply = entry.call(&self.call().await?, arguments).await;
-        // A closed pipe means that the reader has what it wants.
-        _ = match reply.structured {
-            Some(structured) => writeln!(std::io::stdout(), "{structured}"),
-            None if reply.status.is_error() => {
-                writeln!(std::io::stderr(), "{}", reply.text.trim_end_matches('\n'))
-            }
-            None => writeln!(std::io::stdout(), "{}", reply.text.trim_end_matches('\n')),
-        };
-        Ok(reply.status)
+        let call = self.call().await?;
+        Ok(terminal::print(terminal::with_progress(entry.call(&call, arguments)).await))
+    }
+
+    /// Prints a result that no tool gives.
+    pub fn print(&self, report: &impl Report) -> Status {
+        terminal::print(Reply::of(report, self.json))
     }
 }

@@ -1,6 +1,7 @@
 //! Wording that several tools share.
 
 pub mod grouped;
+pub mod page;
 
 /// `1 file`, `2 files`, `3 matches`.
 pub fn counted(count: usize, noun: &str) -> String {
@@ -10,4 +11,42 @@ pub fn counted(count: usize, noun: &str) -> String {
         _ => "s",
     };
     format!("{count} {noun}{ending}")
+}
+
+/// The first few of `names`, and how many more there are.
+pub fn some_of(names: impl ExactSizeIterator<Item = String>) -> String {
+    const SHOWN: usize = 3;
+    let more = names.len().saturating_sub(SHOWN);
+    let shown = names.take(SHOWN).collect::<Vec<_>>().join(", ");
+    if more == 0 { shown } else { format!("{shown} and {more} more") }
+}
+
+/// A source line without its indentation, cut to a window around `column` if it is long.
+pub fn excerpt(line: &str, column: usize) -> String {
+    const WIDTH: usize = 160;
+    let trimmed = line.trim();
+    if trimmed.chars().nth(WIDTH).is_none() {
+        return trimmed.to_owned();
+    }
+    match line.char_indices().nth(column.saturating_sub(WIDTH / 2)) {
+        Some((start, _)) if !line[..start].trim().is_empty() => {
+            format!("…{}", clipped(&line[start..], WIDTH))
+        }
+        _ => clipped(trimmed, WIDTH),
+    }
+}
+
+/// `text` on one line, cut to `width` characters.
+pub fn clipped(text: &str, width: usize) -> String {
+    let end = text.char_indices().nth(width).map_or(text.len(), |(at, _)| at);
+    let lines: Vec<_> =
+        text[..end].lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    lines.join(" ") + if end < text.len() { "…" } else { "" }
+}
+
+/// The word in `known` that looks most like `word`.
+pub fn nearest<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let word: String = word.chars().take(64).flat_map(char::to_lowercase).collect();
+    let likeness = |known: &str| strsim::jaro_winkler(&word, &known.to_lowercase());
+    known.max_by(|left, right| likeness(left).total_cmp(&likeness(right)))
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::{Error, Result};
+use crate::{Error, Result, render::nearest};
 
 const PATH_NAMES: [&str; 4] = ["path", "filePath", "file_path", "file"];
 
@@ -44,13 +44,6 @@ pub fn normalise(
         Some(name) => Err(refuse(format!("`{name}` is required."))),
         None => Ok(arguments),
     }
-}
-
-/// The word in `known` that looks most like `word`.
-pub(crate) fn nearest<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let word: String = word.chars().take(64).flat_map(char::to_lowercase).collect();
-    let likeness = |known: &str| strsim::jaro_winkler(&word, &known.to_lowercase());
-    known.max_by(|left, right| likeness(left).total_cmp(&likeness(right)))
 }
 
 /// The value in the property's type, or a description of that type.

@@ -1,15 +1,27 @@
 //! The tools: a typed request in, a typed result out. MCP, the CLI and hosts all come through here.
 
 mod arguments;
+mod bridge;
 pub mod files;
+mod lsp;
 mod registry;
 mod schema;
 pub mod search;
+pub(crate) mod status;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
+pub use crate::{language::Scope, render::page::Page};
+pub use bifrost_actors::{
+    problem::{Problem, Severity},
+    supervisor::{BackendState, BackendStatus},
+    text::Point,
+};
+pub use bridge::{CheckFile, EditFile, Hover, HoverReport, OverlayReport};
+pub use lsp::{Answer, FileProblem, Listing, Lsp, LspOperation, LspReport, Place, Problems};
 pub use registry::{Entry, Reply, find, select};
+pub use status::{FamilyStatus, LspServers, LspStatus, ServersReport};
 
 use crate::{Call, Result};
 
@@ -58,6 +70,8 @@ pub enum Status {
     Success,
     /// It worked, and found no match or found errors in the code.
     Negative,
+    /// It found nothing, and could not confirm that there is nothing.
+    Unconfirmed,
     /// A change was declined, in whole or in part.
     Refused,
     /// It could not be carried out.
@@ -70,7 +84,7 @@ impl Status {
         match self {
             Self::Success => 0,
             Self::Negative | Self::Refused => 1,
-            Self::Failed => 2,
+            Self::Unconfirmed | Self::Failed => 2,
         }
     }
 
@@ -78,4 +92,18 @@ impl Status {
     pub fn is_error(self) -> bool {
         matches!(self, Self::Refused | Self::Failed)
     }
+}
+
+/// Reads a word of the command line as MCP would read it, so that both take the same spellings.
+#[cfg(feature = "cli")]
+fn word<T: DeserializeOwned>(word: &str) -> Result<T, serde_json::Error> {
+    serde_json::from_value(word.into())
+}
+
+/// The word that names `choice` in a request.
+fn word_of(choice: impl Serialize) -> String {
+    serde_json::to_value(choice)
+        .ok()
+        .and_then(|word| word.as_str().map(str::to_owned))
+        .unwrap_or_default()
 }

@@ -6,7 +6,10 @@ use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Effect, Report, Status, Tool, arguments, files, schema, search};
+use super::{
+    CheckFile, EditFile, Effect, Hover, Lsp, LspServers, LspStatus, Report, Status, Tool,
+    arguments, files, schema, search,
+};
 use crate::{Call, Error, Result};
 
 type Object = Map<String, Value>;
@@ -15,8 +18,17 @@ const DEFAULT_SET: &[&str] =
     &["lsp", "refactor", "grep", "glob", "read", "edit", "write", "lsp_servers"];
 const BRIDGE_SET: &[&str] = &["hover", "check_file", "edit_file", "lsp_status"];
 
-static ENTRIES: LazyLock<Vec<Entry>> =
-    LazyLock::new(|| [search::entries(), files::entries()].into_iter().flatten().collect());
+static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+    let language = vec![
+        Entry::of::<Lsp>(),
+        Entry::of::<LspServers>(),
+        Entry::of::<Hover>(),
+        Entry::of::<CheckFile>(),
+        Entry::of::<EditFile>(),
+        Entry::of::<LspStatus>(),
+    ];
+    [language, search::entries(), files::entries()].into_iter().flatten().collect()
+});
 
 /// One tool, with its request type erased.
 pub struct Entry {
@@ -75,7 +87,7 @@ pub struct Reply {
 }
 
 impl Reply {
-    fn of(report: &impl Report, structured: bool) -> Self {
+    pub(crate) fn of(report: &impl Report, structured: bool) -> Self {
         Self {
             text: report.text(),
             structured: structured.then(|| serde_json::to_value(report).ok()).flatten(),

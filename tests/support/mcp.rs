@@ -117,6 +117,17 @@ impl Mcp {
         answer.text
     }
 
+    /// The process id of the first running language server of `family`.
+    #[track_caller]
+    pub fn server_pid(&self, family: &str) -> u32 {
+        let status = self.ok("lsp_servers", json!({}));
+        let pid = status
+            .lines()
+            .filter(|line| line.starts_with(family))
+            .find_map(|line| line.split_once(" pid=")?.1.split(' ').next());
+        pid.unwrap_or_else(|| panic!("no {family} server runs:\n{status}")).parse().unwrap()
+    }
+
     /// Closes the server's input and waits for it to end.
     pub fn close(&mut self) -> ExitStatus {
         self.stdin.get_mut().unwrap_or_else(|poisoned| poisoned.into_inner()).take();

@@ -4,6 +4,7 @@
 #![allow(dead_code, unused_imports)]
 
 mod mcp;
+pub mod processes;
 mod sandbox;
 
 pub use mcp::{Answer, Mcp};
@@ -23,4 +24,10 @@ pub fn assert_lacks(text: &str, parts: &[&str]) {
     for part in parts {
         assert!(!text.contains(part), "did not expect {part:?} in:\n{text}");
     }
+}
+
+/// Asserts that a result carries none of the markers of a partial answer.
+#[track_caller]
+pub fn assert_whole(text: &str) {
+    assert_lacks(text, &["incomplete", "still indexing", "not converged"]);
 }

@@ -1,16 +1,32 @@
-//! The root of the actor tree.
+//! The root of the actor tree. It hands out handles and replaces what fails, but never waits for
+//! a child or relays a request.
+
+mod actor;
+mod pool;
+mod status;
 
 use std::{
-    collections::HashMap,
     path::{Path, PathBuf},
     time::Duration,
 };
 
-use ractor::{
-    Actor, ActorProcessingErr, ActorRef, RpcReplyPort, SupervisionEvent, rpc::CallResult,
+use actor::{Message, SupervisorActor};
+use futures_util::future::join_all;
+pub use pool::Limits;
+use ractor::{Actor, ActorCell, ActorRef, RpcReplyPort, rpc::CallResult};
+pub use status::{BackendState, BackendStatus};
+
+use crate::{
+    backend::{Backend, Key, Launch, Lease},
+    journal::Journal,
+    memory::DiagnosticsMemory,
+    platform,
+    watcher::Watcher,
 };
 
-use crate::{journal::Journal, watcher::Watcher};
+/// A backend bounds its own exit to a few seconds. These bound the whole to ten, come what may.
+const SHUTDOWN_TIME: Duration = Duration::from_secs(8);
+const FORCE_TIME: Duration = Duration::from_secs(2);
 
 /// The supervisor has shut down.
 #[derive(Debug, thiserror::Error)]
@@ -32,14 +48,69 @@ impl Supervisor {
         self.ask(Message::Journal).await
     }
 
+    /// The diagnostics memory.
+    pub async fn memory(&self) -> Result<DiagnosticsMemory, Stopped> {
+        self.ask(Message::Memory).await
+    }
+
     /// The watcher of the canonical folder `tree`. It lives for as long as it is asked for.
     pub async fn watcher(&self, tree: &Path) -> Result<Watcher, Stopped> {
         self.ask(|reply| Message::Watcher(tree.to_owned(), reply)).await
     }
 
-    /// Stops every actor.
+    /// The backend for `key`, if one is running with the same trust.
+    pub async fn running(&self, key: &Key, trusted: bool) -> Result<Option<Lease>, Stopped> {
+        self.ask(|reply| Message::Running(key.clone(), trusted, reply)).await
+    }
+
+    /// The backend that `launch` describes, started unless it is running. The pool keeps to `limits`.
+    pub async fn backend(&self, launch: Launch, limits: Limits) -> Result<Lease, Stopped> {
+        self.ask(|reply| Message::Backend(Box::new(launch), limits, reply)).await
+    }
+
+    /// The running backends, the one used last coming first.
+    pub async fn backends(&self) -> Result<Vec<Backend>, Stopped> {
+        self.ask(Message::Backends).await
+    }
+
+    /// The state of every backend that is running or has failed.
+    pub async fn status(&self) -> Result<Vec<BackendStatus>, Stopped> {
+        let mut statuses = self.ask(Message::Status).await?;
+        let pids: Vec<_> = statuses.iter().filter_map(|status| status.pid).collect();
+        if !pids.is_empty() {
+            let usages = tokio::task::spawn_blocking(move || platform::usage_of(&pids))
+                .await
+                .unwrap_or_default();
+            for status in &mut statuses {
+                status.memory_bytes =
+                    status.pid.and_then(|pid| usages.get(&pid)).map(|usage| usage.memory_bytes);
+            }
+        }
+        Ok(statuses)
+    }
+
+    /// Stops the backends of `family` at or under `root`, where `None` means any, and says how
+    /// many there were. The next call starts afresh.
+    pub async fn stop_backends(
+        &self,
+        family: Option<String>,
+        root: Option<PathBuf>,
+    ) -> Result<usize, Stopped> {
+        let stopping = self.ask(|reply| Message::StopBackends(family, root, reply)).await?;
+        wait_for(&stopping).await;
+        Ok(stopping.len())
+    }
+
+    /// Stops every actor, and every process that they started.
     pub async fn shut_down(&self) {
-        _ = self.0.stop_and_wait(None, Some(Duration::from_secs(10))).await;
+        if let Ok(stopping) = self.ask(Message::ShutDown).await {
+            wait_for(&stopping).await;
+        }
+        _ = self.0.stop_and_wait(None, Some(FORCE_TIME)).await;
+    }
+
+    pub(crate) fn cell(&self) -> ActorCell {
+        self.0.get_cell()
     }
 
     async fn ask<T: Send + 'static>(
@@ -53,69 +124,11 @@ impl Supervisor {
     }
 }
 
-enum Message {
-    Journal(RpcReplyPort<Journal>),
-    Watcher(PathBuf, RpcReplyPort<Watcher>),
-}
-
-struct State {
-    home: PathBuf,
-    journal: Option<Journal>,
-    watchers: HashMap<PathBuf, Watcher>,
-}
-
-struct SupervisorActor;
-
-impl Actor for SupervisorActor {
-    type Msg = Message;
-    type State = State;
-    type Arguments = PathBuf;
-
-    async fn pre_start(
-        &self,
-        _: ActorRef<Message>,
-        home: PathBuf,
-    ) -> Result<State, ActorProcessingErr> {
-        Ok(State { home, journal: None, watchers: HashMap::new() })
-    }
-
-    async fn handle(
-        &self,
-        myself: ActorRef<Message>,
-        message: Message,
-        state: &mut State,
-    ) -> Result<(), ActorProcessingErr> {
-        match message {
-            Message::Journal(reply) => {
-                let journal = match state.journal.take() {
-                    Some(journal) => journal,
-                    None => Journal::spawn(state.home.clone(), myself.get_cell()).await?,
-                };
-                _ = reply.send(state.journal.insert(journal).clone());
-            }
-            Message::Watcher(tree, reply) => {
-                if !state.watchers.contains_key(&tree) {
-                    let watcher = Watcher::spawn(tree.clone(), myself.get_cell()).await?;
-                    state.watchers.insert(tree.clone(), watcher);
-                }
-                _ = reply.send(state.watchers[&tree].clone());
-            }
+async fn wait_for(stopping: &[ActorCell]) {
+    join_all(stopping.iter().map(|cell| async {
+        if cell.wait(Some(SHUTDOWN_TIME)).await.is_err() {
+            cell.kill();
         }
-        Ok(())
-    }
-
-    async fn handle_supervisor_evt(
-        &self,
-        _: ActorRef<Message>,
-        event: SupervisionEvent,
-        state: &mut State,
-    ) -> Result<(), ActorProcessingErr> {
-        if let SupervisionEvent::ActorFailed(child, _)
-        | SupervisionEvent::ActorTerminated(child, ..) = event
-        {
-            state.journal.take_if(|journal| journal.cell() == child);
-            state.watchers.retain(|_, watcher| watcher.cell() != child);
-        }
-        Ok(())
-    }
+    }))
+    .await;
 }

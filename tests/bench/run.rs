@@ -3,12 +3,13 @@
 //! `cargo bench -- [PART...]` runs the named parts, or all of them.
 
 mod edit;
+mod hook;
 mod measure;
 mod search;
 #[path = "../support/mod.rs"]
 mod support;
 
-const PARTS: &[(&str, fn())] = &[("edit", edit::run), ("search", search::run)];
+const PARTS: &[(&str, fn())] = &[("edit", edit::run), ("search", search::run), ("hook", hook::run)];
 
 fn main() {
     let wanted: Vec<String> =

@@ -1,0 +1,198 @@
+//! The documents that a server has open, and the notifications that keep it in step with them.
+
+use std::{
+    collections::{HashMap, HashSet},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use serde_json::json;
+use tokio::time::Instant;
+
+use super::{Backend, Source};
+use crate::{
+    problem::FileFindings,
+    protocol::{document, uri},
+};
+
+const MAX_REMEMBERED_FILES: usize = 4096;
+
+#[derive(Default)]
+pub struct Documents {
+    open: HashMap<PathBuf, Document>,
+    /// One count for all documents, so that a reopened one never repeats a version.
+    version: i64,
+    /// Counts the changes to what the server knows. Two views in one epoch see the same code.
+    pub epoch: u64,
+    /// The findings of this epoch.
+    pub findings: HashMap<PathBuf, FileFindings>,
+    /// The epoch of each file's last change.
+    changed_in: HashMap<PathBuf, u64>,
+    forgotten_before: u64,
+    shown: HashSet<PathBuf>,
+}
+
+pub struct Document {
+    pub source: Source,
+    pub sent: Sent,
+    /// The text is not the disk's.
+    pub is_substitute: bool,
+    used_at: Instant,
+    pin: Pin,
+}
+
+/// The last time that a document's text went to the server.
+#[derive(Clone, Copy)]
+pub struct Sent {
+    pub version: i64,
+    pub text_at: Instant,
+    /// When the text, or the save notice after it, was sent.
+    pub at: Instant,
+    pub epoch: u64,
+    is_saved: bool,
+}
+
+/// Keeps a document open while a call holds a clone.
+pub type Pin = Arc<()>;
+
+impl Documents {
+    pub fn len(&self) -> usize {
+        self.open.len()
+    }
+
+    pub fn get(&self, path: &Path) -> Option<&Document> {
+        self.open.get(path)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&PathBuf, &Document)> {
+        self.open.iter()
+    }
+
+    pub fn pin(&mut self, path: &Path) -> Option<Pin> {
+        let document = self.open.get_mut(path)?;
+        document.used_at = Instant::now();
+        Some(document.pin.clone())
+    }
+
+    /// Begins a new epoch, in which `paths` have changed.
+    pub fn note_change<'a>(&mut self, paths: impl IntoIterator<Item = &'a Path>) {
+        self.epoch += 1;
+        self.findings.clear();
+        if self.changed_in.len() >= MAX_REMEMBERED_FILES {
+            self.changed_in.clear();
+            self.forgotten_before = self.epoch - 1;
+        }
+        self.changed_in.extend(paths.into_iter().map(|path| (path.to_owned(), self.epoch)));
+    }
+
+    pub fn has_changed_since(&self, path: &Path, epoch: u64) -> bool {
+        self.changed_in.get(path).map_or(self.forgotten_before, |changed| *changed) > epoch
+    }
+
+    pub fn has_shown(&self, path: &Path) -> bool {
+        self.shown.contains(path) || self.open.contains_key(path)
+    }
+
+    pub fn note_shown(&mut self, path: &Path) {
+        if self.shown.len() >= MAX_REMEMBERED_FILES {
+            self.shown.clear();
+        }
+        self.shown.insert(path.to_owned());
+    }
+
+    /// Gives the server `source` as the text of `path`, and says whether that changed an open text.
+    pub fn set(
+        &mut self,
+        backend: &Backend,
+        path: &Path,
+        source: Source,
+        is_substitute: bool,
+    ) -> bool {
+        let Some(document) = self.open.get_mut(path) else {
+            self.open(backend, path, source, is_substitute);
+            return false;
+        };
+        document.is_substitute = is_substitute;
+        if document.source.text == source.text {
+            document.source.renew(source);
+            return false;
+        }
+        document.source = source;
+        self.note_change([path]);
+        self.send_change(backend, path, false);
+        true
+    }
+
+    /// Sends the text of an open document again, so that the server publishes for it again.
+    pub fn resend(&mut self, backend: &Backend, path: &Path) {
+        self.send_change(backend, path, true);
+    }
+
+    /// Sends a save notice, unless one has followed the text last sent.
+    pub fn save_once(&mut self, backend: &Backend, path: &Path) {
+        let Some(open) = self.open.get_mut(path).filter(|open| !open.sent.is_saved) else { return };
+        (open.sent.is_saved, open.sent.at) = (true, Instant::now());
+        let mut params = json!({ "textDocument": document(path) });
+        if backend.signals().capabilities["textDocumentSync"]["save"]["includeText"] == true {
+            params["text"] = open.source.text.as_str().into();
+        }
+        backend.notify("textDocument/didSave", params);
+    }
+
+    pub fn close(&mut self, backend: &Backend, path: &Path) {
+        if self.open.remove(path).is_some() {
+            self.findings.remove(path);
+            backend.notify("textDocument/didClose", json!({ "textDocument": document(path) }));
+        }
+    }
+
+    /// Closes the documents used longest ago, down to `limit`, but none that a call is using.
+    pub fn trim(&mut self, backend: &Backend, limit: usize) {
+        let excess = self.open.len().saturating_sub(limit);
+        if excess == 0 {
+            return;
+        }
+        let unused = self
+            .open
+            .iter()
+            .filter(|(_, open)| Arc::strong_count(&open.pin) == 1 && !open.is_substitute);
+        let mut unused: Vec<_> = unused.map(|(path, open)| (open.used_at, path.clone())).collect();
+        unused.sort_unstable();
+        for (_, path) in unused.into_iter().take(excess) {
+            self.close(backend, &path);
+        }
+    }
+
+    fn open(&mut self, backend: &Backend, path: &Path, source: Source, is_substitute: bool) {
+        let sent = self.next_sent();
+        let mut params = json!({ "textDocument": {
+            "uri": uri::from_path(path),
+            "languageId": backend.launch().language_of(path).unwrap_or("plaintext"),
+            "version": sent.version,
+        }});
+        params["textDocument"]["text"] = source.text.as_str().into();
+        backend.notify("textDocument/didOpen", params);
+        let document =
+            Document { source, sent, is_substitute, used_at: sent.at, pin: Pin::default() };
+        self.open.insert(path.to_owned(), document);
+    }
+
+    fn send_change(&mut self, backend: &Backend, path: &Path, is_repeat: bool) {
+        let sent = self.next_sent();
+        let Some(open) = self.open.get_mut(path) else { return };
+        open.sent = sent;
+        let mut params = json!({
+            "textDocument": { "uri": uri::from_path(path), "version": sent.version },
+            "contentChanges": [{}],
+        });
+        params["contentChanges"][0]["text"] = open.source.text.as_str().into();
+        backend.dialect().adjust_change(&mut params, is_repeat);
+        backend.notify("textDocument/didChange", params);
+    }
+
+    fn next_sent(&mut self) -> Sent {
+        self.version += 1;
+        let now = Instant::now();
+        Sent { version: self.version, text_at: now, at: now, epoch: self.epoch, is_saved: false }
+    }
+}

@@ -1,0 +1,303 @@
+//! The freshness barrier: brings a server up to date with the disk before it is asked anything.
+
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use super::{Backend, Error, Launch, Source, Substitutes, documents::Documents, name_matches};
+use crate::{
+    dependencies,
+    protocol::{items, uri},
+    supervisor::Supervisor,
+    watcher::{Change, ChangeKind, Changes, Generation, Watcher},
+};
+
+const MAX_WATCHED_TREES: usize = 16;
+
+pub struct Freshness {
+    /// The backend's own tree comes first.
+    trees: Vec<Tree>,
+    /// Folders that the server asked to have watched, and that have been considered.
+    considered: BTreeSet<String>,
+    supervisor: Supervisor,
+    /// What the server has been told and has not yet been seen to absorb. It stays here until
+    /// then, so that a cancelled call hands the wait to the next one.
+    unsettled: Option<Batch>,
+}
+
+struct Tree {
+    watcher: Watcher,
+    seen: Generation,
+}
+
+/// What a server has just been told.
+pub struct Batch {
+    pub began_at: Instant,
+    /// Every file that changed on disk, whatever its kind.
+    pub on_disk: Vec<Change>,
+    /// The documents whose text changed.
+    pub edited: Vec<PathBuf>,
+    /// A source file appeared or went away.
+    pub is_structural: bool,
+    /// A file that defines the project changed.
+    pub is_project_changed: bool,
+}
+
+impl Freshness {
+    pub fn new(watcher: Watcher, supervisor: Supervisor) -> Self {
+        let trees = vec![Tree { seen: watcher.generation(), watcher }];
+        Self { trees, considered: BTreeSet::new(), supervisor, unsettled: None }
+    }
+
+    /// Whether the tree is too large to watch, so that only open documents are kept current.
+    pub fn is_blind(&self) -> bool {
+        self.trees[0].watcher.is_blind()
+    }
+
+    /// Tells the server of every change so far, gives it `substitutes` in place of the disk's
+    /// text, and waits until it has taken that in.
+    pub async fn catch_up(
+        &mut self,
+        backend: &Backend,
+        asked: &[PathBuf],
+        substitutes: &Substitutes,
+    ) -> Result<(), Error> {
+        self.follow_registrations(backend).await;
+        let mut changes = Vec::new();
+        let mut generations = Vec::new();
+        for tree in &self.trees {
+            match tree.watcher.changes_since(tree.seen).await {
+                (generation, Changes::Known(known)) => {
+                    changes.extend(known);
+                    generations.push(generation);
+                }
+                (_, Changes::Lost) => return Err(restart(backend, "missed changes on disk").await),
+            }
+        }
+
+        // Nothing waits from here until the server has been told, so cancellation loses no change.
+        if let Err(reason) = self.tell(backend, changes, asked, substitutes) {
+            return Err(restart(backend, reason).await);
+        }
+        for (tree, generation) in self.trees.iter_mut().zip(generations) {
+            tree.seen = generation;
+        }
+        if let Some(batch) = &self.unsettled {
+            backend.dialect().settle(backend, batch).await?;
+            self.unsettled = None;
+        }
+        Ok(())
+    }
+
+    /// Sends the notifications, or says why a new server is the surer or quicker way.
+    fn tell(
+        &mut self,
+        backend: &Backend,
+        changes: Vec<Change>,
+        asked: &[PathBuf],
+        substitutes: &Substitutes,
+    ) -> Result<(), &'static str> {
+        let (launch, habits) = (backend.launch(), backend.dialect().habits());
+        let is_source =
+            |path: &Path| launch.language_of(path).is_some() && !dependencies::is_package(path);
+        let sources: Vec<&Change> =
+            changes.iter().filter(|change| is_source(&change.path)).collect();
+        let is_project_changed = changes.iter().any(|change| defines_project(launch, &change.path));
+        if is_project_changed && !habits.reloads_project {
+            return Err("was started before the project's configuration changed");
+        }
+        if sources.len() > habits.catch_up_limit {
+            return Err("fell behind by too many changed files");
+        }
+
+        let began_at = Instant::now();
+        let mut documents = backend.documents();
+        let reported = changes.iter().filter(|change| {
+            habits.hears_of_all_files
+                || is_source(&change.path)
+                || defines_project(launch, &change.path)
+        });
+        let mut events: Vec<Value> =
+            reported.map(|change| file_event(&change.path, change.kind)).collect();
+        if !changes.is_empty() || self.is_blind() {
+            documents.note_change(sources.iter().map(|change| change.path.as_path()));
+        }
+        // This goes first: pyright leaves dependents stale if a changed file is opened unannounced.
+        if !habits.rechecks_on_file_events {
+            report(backend, std::mem::take(&mut events));
+        }
+
+        let mut update =
+            Update { backend, documents: &mut documents, edited: Vec::new(), is_structural: false };
+        for change in sources.iter().filter(|change| !substitutes.contains_key(&change.path)) {
+            update.is_structural |= change.kind != ChangeKind::Changed;
+            if !habits.applies_file_events || update.documents.get(&change.path).is_some() {
+                update.load(&change.path);
+                update.documents.trim(backend, habits.open_limit);
+            }
+        }
+        let is_doubtful = |path: &PathBuf| {
+            asked.contains(path) || !self.trees.iter().any(|tree| tree.watcher.covers(path))
+        };
+        let outdated: Vec<PathBuf> = (update.documents.iter())
+            .filter(|(path, open)| {
+                open.is_substitute || is_doubtful(path) && !open.source.is_current(path)
+            })
+            .map(|(path, _)| path.clone())
+            .filter(|path| !substitutes.contains_key(path))
+            .collect();
+        for path in &outdated {
+            update.load(path);
+        }
+        for (path, text) in substitutes {
+            update.substitute(path, Source::in_memory(text.clone()));
+        }
+
+        let Update { edited, is_structural, .. } = update;
+        if habits.rechecks_on_file_events {
+            let unreported =
+                edited.iter().filter(|path| sources.iter().all(|change| change.path != **path));
+            events.extend(unreported.map(|path| file_event(path, ChangeKind::Changed)));
+            report(backend, events);
+        }
+        if habits.wants_saves {
+            edited.iter().for_each(|path| documents.save_once(backend, path));
+        }
+        if !changes.is_empty() || !edited.is_empty() || is_structural {
+            let batch = self.unsettled.get_or_insert(Batch {
+                began_at,
+                on_disk: Vec::new(),
+                edited: Vec::new(),
+                is_structural,
+                is_project_changed,
+            });
+            batch.began_at = began_at;
+            batch.on_disk.extend(changes);
+            batch.edited.extend(edited);
+            batch.is_structural |= is_structural;
+            batch.is_project_changed |= is_project_changed;
+        }
+        Ok(())
+    }
+
+    /// Also watches the folders outside the tree that the server asks about, such as a path
+    /// dependency in the repository next door.
+    async fn follow_registrations(&mut self, backend: &Backend) {
+        let mut folders = Vec::new();
+        for options in backend.signals().registered("workspace/didChangeWatchedFiles") {
+            for watcher in items(&options["watchers"]) {
+                let base = &watcher["globPattern"]["baseUri"];
+                let Some(base) = base.as_str().or(base["uri"].as_str()) else { continue };
+                if !self.considered.contains(base) && self.considered.insert(base.to_owned()) {
+                    folders.extend(uri::to_path(base));
+                }
+            }
+        }
+        for folder in folders {
+            let is_project = folder.is_dir()
+                && dependencies::owner(&folder).is_none()
+                && !folder.starts_with(&backend.launch().tree)
+                && !backend.launch().tree.starts_with(&folder)
+                && folder
+                    .ancestors()
+                    .any(|above| above.join(".git").exists() || above.join("Cargo.toml").exists());
+            if is_project
+                && self.trees.len() < MAX_WATCHED_TREES
+                && let Ok(watcher) = self.supervisor.watcher(&folder).await
+            {
+                self.trees.push(Tree { seen: watcher.generation(), watcher });
+            }
+        }
+    }
+}
+
+struct Update<'a> {
+    backend: &'a Backend,
+    documents: &'a mut Documents,
+    edited: Vec<PathBuf>,
+    is_structural: bool,
+}
+
+impl Update<'_> {
+    /// Makes the server's text of `path` the disk's.
+    fn load(&mut self, path: &Path) {
+        let was_open = self.documents.get(path).is_some();
+        match Source::read(path) {
+            Ok(source) => {
+                if self.documents.set(self.backend, path, source, false) || !was_open {
+                    self.edited.push(path.to_owned());
+                }
+            }
+            Err(_) => {
+                if self.backend.dialect().habits().forgets_late && !path.exists() {
+                    self.documents.set(
+                        self.backend,
+                        path,
+                        Source::in_memory(Arc::default()),
+                        false,
+                    );
+                }
+                self.documents.close(self.backend, path);
+                self.documents.note_change([path]);
+                self.edited.push(path.to_owned());
+                self.is_structural = true;
+            }
+        }
+    }
+
+    fn substitute(&mut self, path: &Path, source: Source) {
+        if self.documents.get(path).is_none() {
+            // Servers take an opened file to be what they already know, and leave dependents stale.
+            let on_disk = Source::read(path).unwrap_or_else(|_| Source::in_memory(Arc::default()));
+            self.documents.set(self.backend, path, on_disk, true);
+        }
+        if self.documents.set(self.backend, path, source, true) {
+            self.edited.push(path.to_owned());
+        }
+    }
+}
+
+fn defines_project(launch: &Launch, path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let installs_packages = || {
+        let folder =
+            |pattern: &&String| path.parent().is_some_and(|parent| parent.ends_with(pattern));
+        dependencies::is_package(path)
+            && launch.project_files.iter().any(|pattern| folder(&pattern))
+    };
+    let root = &launch.key.root;
+    let is_near = || {
+        path.starts_with(root)
+            || dependencies::owner(path)
+                .as_deref()
+                .or(path.parent())
+                .is_some_and(|folder| root.starts_with(folder))
+    };
+    (launch.project_files.iter().any(|pattern| name_matches(pattern, &name)) || installs_packages())
+        && is_near()
+}
+
+fn report(backend: &Backend, events: Vec<Value>) {
+    if !events.is_empty() {
+        backend.notify("workspace/didChangeWatchedFiles", json!({ "changes": events }));
+    }
+}
+
+fn file_event(path: &Path, kind: ChangeKind) -> Value {
+    let kind = match kind {
+        ChangeKind::Created => 1,
+        ChangeKind::Changed => 2,
+        ChangeKind::Deleted => 3,
+    };
+    json!({ "uri": uri::from_path(path), "type": kind })
+}
+
+async fn restart(backend: &Backend, reason: &'static str) -> Error {
+    backend.stop(reason);
+    backend.ended().await
+}

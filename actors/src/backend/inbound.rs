@@ -1,0 +1,135 @@
+//! How the actor treats each message from its server.
+
+use serde_json::{Value, json};
+
+use super::{
+    Error,
+    actor::{Pending, Response, State},
+    error::METHOD_NOT_FOUND,
+};
+use crate::{
+    events::Kind,
+    protocol::{handshake, items},
+};
+
+const MAX_COLLECTED_EDITS: usize = 1000;
+
+impl State {
+    pub(super) fn receive(&mut self, message: Value) {
+        self.liveness.hear();
+        let Value::Object(mut message) = message else { return };
+        let mut take = |key| message.swap_remove(key).unwrap_or_default();
+        // The server numbers its own requests, so only the absence of a method marks a response.
+        match (take("method"), take("id")) {
+            (Value::String(method), Value::Null) => self.on_notification(&method, take("params")),
+            (Value::String(method), id) => {
+                let (key, value) = match self.on_request(&method, &take("params")) {
+                    Some(result) => ("result", result),
+                    None => {
+                        ("error", json!({ "code": METHOD_NOT_FOUND, "message": "unknown method" }))
+                    }
+                };
+                self.send(&json!({ "jsonrpc": "2.0", "id": id, key: value }));
+            }
+            (_, id) => self.on_response(id.as_i64(), take("result"), &take("error")),
+        }
+        if !self.was_ready && self.common.dialect.ready_at(&self.common.signals.borrow()).is_some()
+        {
+            self.was_ready = true;
+            self.emit(Kind::Ready, "", Some(self.spawned_at.elapsed()));
+        }
+    }
+
+    fn on_response(&mut self, id: Option<i64>, result: Value, error: &Value) {
+        let Some(id) = id else { return };
+        if self.liveness.probe.take_if(|probe| *probe == id).is_some() {
+            self.liveness.answers_probes = true;
+        }
+        let result = match error {
+            Value::Null => Ok(result),
+            error => Err(Error::Rejected {
+                code: error["code"].as_i64().unwrap_or_default(),
+                message: error["message"].as_str().unwrap_or("no reason given").to_owned(),
+            }),
+        };
+        match (self.pending.remove(&id), result) {
+            (Some(Pending::Caller(waiter)), result) => {
+                let edits = waiter.edits.unwrap_or_default();
+                _ = waiter.reply.send(result.map(|result| Response { result, edits }));
+            }
+            (Some(Pending::Initialize), Ok(result)) => {
+                let common = self.common.clone();
+                self.notify("initialized", json!({}));
+                if !common.launch.settings.is_null() {
+                    self.notify(
+                        "workspace/didChangeConfiguration",
+                        json!({ "settings": common.launch.settings }),
+                    );
+                }
+                common.signals.send_modify(|signals| signals.initialize(result));
+            }
+            (Some(Pending::Initialize), Err(error)) => self.refuse_start(error.to_string()),
+            (Some(Pending::Shutdown), _) => self.notify("exit", Value::Null),
+            (None, _) => {}
+        }
+    }
+
+    fn on_notification(&mut self, method: &str, params: Value) {
+        let common = self.common.clone();
+        if let Some(reason) = common.dialect.crash_sign(method, &params) {
+            return self.fail(reason.to_owned());
+        }
+        common.signals.send_modify(|signals| {
+            common.dialect.observe(method, &params, signals);
+            match method {
+                "$/progress" => signals.note_progress(&params),
+                "textDocument/publishDiagnostics" => signals.note_published(params),
+                _ => {}
+            }
+        });
+    }
+
+    /// Every request gets an answer, as servers block on them.
+    fn on_request(&mut self, method: &str, params: &Value) -> Option<Value> {
+        let (launch, signals) = (&self.common.launch, &self.common.signals);
+        match method {
+            "workspace/configuration" => {
+                let section = |item: &Value| {
+                    launch.setting(item["section"].as_str().unwrap_or_default()).clone()
+                };
+                return Some(items(&params["items"]).iter().map(section).collect());
+            }
+            "workspace/workspaceFolders" => return Some(handshake::workspace_folders(launch)),
+            "workspace/applyEdit" => {
+                return Some(json!({ "applied": self.collect_edit(&params["edit"]) }));
+            }
+            "window/showDocument" => return Some(json!({ "success": false })),
+            "client/registerCapability" => signals.send_modify(|signals| {
+                items(&params["registrations"])
+                    .iter()
+                    .for_each(|registration| signals.register(registration));
+            }),
+            // The misspelling is the protocol's.
+            "client/unregisterCapability" => signals.send_modify(|signals| {
+                items(&params["unregisterations"])
+                    .iter()
+                    .for_each(|registration| signals.unregister(registration));
+            }),
+            "window/workDoneProgress/create" | "window/showMessageRequest" => {}
+            _ if method.ends_with("/refresh") => {}
+            _ => return None,
+        }
+        Some(Value::Null)
+    }
+
+    fn collect_edit(&mut self, edit: &Value) -> bool {
+        let collector = self.pending.values_mut().find_map(|pending| match pending {
+            Pending::Caller(waiter) => waiter.edits.as_mut(),
+            _ => None,
+        });
+        collector
+            .filter(|edits| edits.len() < MAX_COLLECTED_EDITS)
+            .map(|edits| edits.push(edit.clone()))
+            .is_some()
+    }
+}

@@ -1,0 +1,83 @@
+//! Everything needed to start one language server.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use serde_json::Value;
+
+use crate::dialect::DialectKind;
+
+/// Names a backend.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Key {
+    pub family: String,
+    pub root: PathBuf,
+}
+
+/// How to start a server, and which files are its own.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub key: Key,
+    /// The server's name, for status and messages.
+    pub server: String,
+    pub dialect: DialectKind,
+    pub program: PathBuf,
+    pub args: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    pub initialization_options: Value,
+    pub settings: Value,
+    pub startup_timeout: Duration,
+    /// Language ids by extension, which is written with its dot.
+    pub languages: BTreeMap<String, String>,
+    /// The files that define the project, as globs for their names.
+    pub project_files: Vec<String>,
+    /// The folder to watch: the repository if there is one, as code imports across roots.
+    pub tree: PathBuf,
+    /// Whether the project's code may run.
+    pub trusted: bool,
+    /// What is switched off because the root is not trusted, if that weakens answers.
+    pub withheld: Option<String>,
+}
+
+impl Launch {
+    /// The language id of `file`, if the server handles it.
+    pub fn language_of(&self, file: &Path) -> Option<&str> {
+        language_of(&self.languages, file)
+    }
+
+    /// The command that runs `program` in the server's folder and environment.
+    pub(crate) fn command(&self, program: &Path) -> tokio::process::Command {
+        let mut command = tokio::process::Command::new(program);
+        command.current_dir(&self.key.root).envs(&self.env);
+        command
+    }
+
+    /// The value at a dotted path in the settings.
+    pub(crate) fn setting(&self, section: &str) -> &Value {
+        let nested = || {
+            section
+                .split('.')
+                .filter(|key| !key.is_empty())
+                .fold(&self.settings, |value, key| &value[key])
+        };
+        self.settings.get(section).unwrap_or_else(nested)
+    }
+}
+
+/// The language id that `languages` gives to `file`, by its extension or else its whole name.
+pub fn language_of<'a>(languages: &'a BTreeMap<String, String>, file: &Path) -> Option<&'a str> {
+    let name = file.file_name()?.to_str()?;
+    let endings = name.match_indices('.').map(|(at, _)| &name[at..]);
+    endings.chain([name]).find_map(|ending| languages.get(ending)).map(String::as_str)
+}
+
+/// Whether a file's `name` fits `pattern`, in which one `*` stands for any text.
+pub fn name_matches(pattern: &str, name: &str) -> bool {
+    match pattern.split_once('*') {
+        Some((start, end)) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
+        None => name == pattern,
+    }
+}

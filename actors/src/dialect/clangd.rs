@@ -1,0 +1,70 @@
+//! clangd.
+
+use std::path::{Path, PathBuf};
+
+use async_trait::async_trait;
+use serde_json::Value;
+use tokio::time::Instant;
+
+use super::{Dialect, Habits, for_each_file};
+use crate::{
+    backend::{Backend, Batch, Error, Signals, View},
+    problem::{FileFindings, Findings},
+};
+
+pub struct Clangd;
+
+#[async_trait]
+impl Dialect for Clangd {
+    fn habits(&self) -> Habits {
+        // Each open file holds a parse of everything that it includes.
+        Habits { forgets_late: true, open_limit: 48, catch_up_limit: 24, ..Habits::CAUTIOUS }
+    }
+
+    /// It publishes after a delay, and not at all for unchanged text, unless it is told to.
+    fn adjust_change(&self, params: &mut Value, is_repeat: bool) {
+        params["wantDiagnostics"] = true.into();
+        params["forceRebuild"] = is_repeat.into();
+    }
+
+    /// By its first publication it has found the compilation database, and begun to index it.
+    fn observe(&self, method: &str, _: &Value, signals: &mut Signals) {
+        if method == "textDocument/publishDiagnostics" {
+            signals.loaded_at.get_or_insert_with(Instant::now);
+        }
+    }
+
+    fn ready_at(&self, signals: &Signals) -> Option<Instant> {
+        signals.idle_since_loaded()
+    }
+
+    /// A changed file is in the index once it has been parsed.
+    async fn settle(&self, backend: &Backend, batch: &Batch) -> Result<(), Error> {
+        for file in &batch.edited {
+            let Some(version) = backend.version_of(file) else { continue };
+            backend.wait_for(|signals| signals.published_from(file, version)).await?;
+        }
+        Ok(())
+    }
+
+    async fn diagnose(&self, view: &View, files: &[PathBuf]) -> Result<Findings, Error> {
+        for_each_file(files, |file| published(view, file)).await
+    }
+
+    async fn absorb(&self, view: &View, opened: &[PathBuf]) -> Result<(), Error> {
+        self.diagnose(view, opened).await.map(drop)
+    }
+}
+
+/// What it publishes for the current text of `file` and of the headers that it includes.
+async fn published(view: &View, file: &Path) -> Result<FileFindings, Error> {
+    let version = view.refresh(file, false).map_or(0, |sent| sent.version);
+    let current = |signals: &Signals| signals.published_from(file, version);
+    match view.patiently(view.backend().wait_for(current)).await.transpose()? {
+        Some(diagnostics) => view.findings(file, &diagnostics),
+        None => Ok(FileFindings {
+            doubt: Some("the server has not finished parsing it".into()),
+            ..FileFindings::default()
+        }),
+    }
+}

@@ -1,0 +1,117 @@
+//! A server of which nothing is known. With no signal to rely on, it is given short, bounded
+//! times to show one, and whatever it did not confirm is reported as unconfirmed.
+
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use async_trait::async_trait;
+use tokio::time::Instant;
+
+use super::{Dialect, Habits, for_each_file, pull};
+use crate::{
+    backend::{Backend, Error, Signals, View},
+    problem::{FileFindings, Findings},
+};
+
+/// How long after its handshake a server may take to announce that it is indexing.
+const START_GRACE: Duration = Duration::from_secs(1);
+/// Servers pause between phases of work, and between one publication and its correction.
+const QUIET: Duration = Duration::from_millis(300);
+/// How long an idle server may take to publish.
+const PUBLISH_GRACE: Duration = Duration::from_secs(4);
+/// How long a server that never reports progress may still be indexing.
+const SILENT_INDEXING: Duration = Duration::from_secs(60);
+
+pub struct Generic;
+
+#[async_trait]
+impl Dialect for Generic {
+    fn habits(&self) -> Habits {
+        Habits {
+            hears_of_all_files: true,
+            forgets_late: true,
+            wants_saves: true,
+            open_limit: 200,
+            ..Habits::CAUTIOUS
+        }
+    }
+
+    fn ready_at(&self, signals: &Signals) -> Option<Instant> {
+        let after_grace =
+            signals.initialized_at.filter(|_| signals.progress.is_empty())? + START_GRACE;
+        Some(signals.progress_ended_at.map_or(after_grace, |ended| after_grace.max(ended + QUIET)))
+    }
+
+    async fn confirms_empty(&self, backend: &Backend) -> Result<bool, Error> {
+        let signals = backend.signals();
+        Ok(signals.progress_ended_at.is_some()
+            || signals.initialized_at.is_some_and(|at| at.elapsed() > SILENT_INDEXING))
+    }
+
+    async fn diagnose(&self, view: &View, files: &[PathBuf]) -> Result<Findings, Error> {
+        view.ready().await?;
+        for file in files {
+            view.refresh(file, true);
+        }
+        for_each_file(files, |file| self.diagnose_file(view, file)).await
+    }
+}
+
+impl Generic {
+    async fn diagnose_file(&self, view: &View, file: &Path) -> Result<FileFindings, Error> {
+        let offers_pull = view.backend().signals().offers_pull();
+        let pulled = if offers_pull { Some(pull(view, file).await?) } else { None };
+        // A save can set off a slower check whose results are only ever pushed.
+        let pushed =
+            self.pushed(view, file, if offers_pull { QUIET } else { PUBLISH_GRACE }).await?;
+        Ok(match (pulled, pushed) {
+            (Some(mut pulled), Some(pushed)) => {
+                let place =
+                    |problem: &crate::problem::Problem| (problem.point, problem.fingerprint());
+                let known: Vec<_> = pulled.analysis.iter().map(place).collect();
+                pulled.analysis.extend(
+                    pushed.analysis.into_iter().filter(|problem| !known.contains(&place(problem))),
+                );
+                pulled
+            }
+            (Some(found), None) | (None, Some(found)) => found,
+            (None, None) => FileFindings {
+                doubt: Some("the server published nothing for this text".into()),
+                ..FileFindings::default()
+            },
+        })
+    }
+
+    /// What the server publishes for the current text, once it has gone quiet.
+    async fn pushed(
+        &self,
+        view: &View,
+        file: &Path,
+        grace: Duration,
+    ) -> Result<Option<FileFindings>, Error> {
+        let Some(sent) = view.refresh(file, true) else { return Ok(None) };
+        let current = |signals: &Signals| {
+            let published = signals.published.get(file)?;
+            published
+                .version
+                .map_or(published.at >= sent.text_at, |version| version >= sent.version)
+                .then(|| published.clone())
+        };
+        let settled = view.backend().wait_until(|signals| {
+            let idle_at = self.ready_at(signals)?;
+            Some(match current(signals) {
+                Some(published) => idle_at.max(published.at.max(sent.at) + QUIET),
+                None => {
+                    idle_at.max(sent.at.max(signals.progress_ended_at.unwrap_or(sent.at)) + grace)
+                }
+            })
+        });
+        let is_settled = view.patiently(settled).await.transpose()?.is_some();
+        let Some(published) = current(&view.backend().signals()) else { return Ok(None) };
+        let mut findings = view.findings(file, &published.diagnostics)?;
+        findings.doubt = (!is_settled).then(|| "the server is still at work".into());
+        Ok(Some(findings))
+    }
+}

@@ -1,0 +1,222 @@
+//! What differs between servers: when they are ready, how they learn of changes and how they give
+//! diagnostics. The trait's defaults describe a server that follows the protocol and answers
+//! every request from its latest state.
+
+mod clangd;
+mod csharp;
+mod generic;
+mod gopls;
+mod pyrefly;
+mod pyright;
+mod rust_analyzer;
+mod tsserver;
+
+use std::path::{Path, PathBuf};
+
+use async_trait::async_trait;
+use futures_util::{StreamExt, TryStreamExt, stream};
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use crate::{
+    backend::{Backend, Batch, Error, Signals, View},
+    problem::{FileFindings, Findings},
+    protocol::document,
+};
+
+/// How many requests one call has in flight when it asks about many files.
+const FILES_AT_ONCE: usize = 16;
+
+/// The dialects that Bifrost speaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DialectKind {
+    /// For a server of which nothing is known.
+    Generic,
+    /// For a server that holds each request until its answer is complete, as ty and tsc 7 do.
+    Blocking,
+    Clangd,
+    CsharpLs,
+    Gopls,
+    Pyrefly,
+    Pyright,
+    RustAnalyzer,
+    Tsserver,
+}
+
+impl DialectKind {
+    pub(crate) fn create(self) -> Box<dyn Dialect> {
+        match self {
+            Self::Generic => Box::new(generic::Generic),
+            Self::Blocking => Box::new(Blocking),
+            Self::Clangd => Box::new(clangd::Clangd),
+            Self::CsharpLs => Box::new(csharp::CsharpLs),
+            Self::Gopls => Box::new(gopls::Gopls),
+            Self::Pyrefly => Box::new(pyrefly::Pyrefly),
+            Self::Pyright => Box::new(pyright::Pyright),
+            Self::RustAnalyzer => Box::<rust_analyzer::RustAnalyzer>::default(),
+            Self::Tsserver => Box::<tsserver::Tsserver>::default(),
+        }
+    }
+}
+
+/// How a server is kept in step with the disk.
+#[derive(Clone, Copy)]
+pub(crate) struct Habits {
+    /// The next request sees a reported file change. Otherwise a changed file is opened.
+    pub applies_file_events: bool,
+    /// It is told of changes to every file, not only to its sources and project files.
+    pub hears_of_all_files: bool,
+    /// It rechecks dependents only on a file event, which must therefore follow the new texts.
+    pub rechecks_on_file_events: bool,
+    /// It goes on using a deleted file for a while, unless the file is first emptied.
+    pub forgets_late: bool,
+    /// It needs a save notice to act on a change.
+    pub wants_saves: bool,
+    /// It is known to take in a change to the project's configuration. Otherwise it is restarted.
+    pub reloads_project: bool,
+    /// A check finds problems only in the files asked about, so that its findings can be reused.
+    pub checks_files_alone: bool,
+    pub open_limit: usize,
+    /// Past this many changed sources, a restart is quicker.
+    pub catch_up_limit: usize,
+    /// It silently cuts a list of workspace symbols at this length.
+    pub symbol_limit: usize,
+}
+
+impl Habits {
+    /// Assumes nothing that a server may not do.
+    const CAUTIOUS: Self = Self {
+        applies_file_events: false,
+        hears_of_all_files: false,
+        rechecks_on_file_events: false,
+        forgets_late: false,
+        wants_saves: false,
+        reloads_project: false,
+        checks_files_alone: true,
+        open_limit: 600,
+        catch_up_limit: 300,
+        symbol_limit: usize::MAX,
+    };
+    const ORDERLY: Self = Self {
+        applies_file_events: true,
+        hears_of_all_files: true,
+        catch_up_limit: usize::MAX,
+        ..Self::CAUTIOUS
+    };
+}
+
+/// What a server knows of files that an answer left out. Those in neither list it has examined.
+#[derive(Debug, Default)]
+pub struct Reach {
+    /// It may not have loaded these, and does once they are open.
+    pub if_opened: Vec<PathBuf>,
+    /// It cannot examine these.
+    pub beyond: Vec<PathBuf>,
+}
+
+#[async_trait]
+pub(crate) trait Dialect: Send + Sync {
+    fn habits(&self) -> Habits {
+        Habits::ORDERLY
+    }
+
+    fn adjust_capabilities(&self, _capabilities: &mut Value) {}
+
+    /// Amends a `didChange`. A repeat has the text that the server already has.
+    fn adjust_change(&self, _params: &mut Value, _is_repeat: bool) {}
+
+    /// Reads the server's own signals from a notification.
+    fn observe(&self, _method: &str, _params: &Value, _signals: &mut Signals) {}
+
+    /// What went wrong, if a notification shows that the server is alive in name only.
+    fn crash_sign(&self, _method: &str, _params: &Value) -> Option<&'static str> {
+        None
+    }
+
+    /// From when the server's answers are complete, if that is known yet.
+    fn ready_at(&self, signals: &Signals) -> Option<Instant> {
+        signals.initialized_at
+    }
+
+    /// A request that costs nothing. The protocol demands an error for an unknown `$/` request.
+    fn probe(&self) -> (&'static str, Value) {
+        ("$/bifrost/probe", json!({}))
+    }
+
+    /// Waits until the server's readiness signals take `batch` into account.
+    async fn settle(&self, _backend: &Backend, _batch: &Batch) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Whether an empty answer that has just arrived can be believed.
+    async fn confirms_empty(&self, _backend: &Backend) -> Result<bool, Error> {
+        Ok(true)
+    }
+
+    /// The problems in `files`, which are open.
+    async fn diagnose(&self, view: &View, files: &[PathBuf]) -> Result<Findings, Error> {
+        for_each_file(files, |file| pull(view, file)).await
+    }
+
+    async fn reach(
+        &self,
+        view: &View,
+        _origin: &Path,
+        files: Vec<PathBuf>,
+    ) -> Result<Reach, Error> {
+        Ok(Reach::within_root(view, files))
+    }
+
+    /// Waits until files that were just opened count in answers.
+    async fn absorb(&self, _view: &View, _opened: &[PathBuf]) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+struct Blocking;
+
+impl Dialect for Blocking {}
+
+impl Reach {
+    fn within_root(view: &View, files: Vec<PathBuf>) -> Self {
+        let (if_opened, beyond) =
+            files.into_iter().partition(|file| file.starts_with(&view.backend().launch().key.root));
+        Self { if_opened, beyond }
+    }
+}
+
+async fn pull(view: &View, file: &Path) -> Result<FileFindings, Error> {
+    let report =
+        view.request("textDocument/diagnostic", json!({ "textDocument": document(file) })).await?;
+    let mut findings = view.findings(file, &report["items"])?;
+    if !report["items"].is_array() {
+        findings.doubt = Some("the server sent no report".into());
+    }
+    Ok(findings)
+}
+
+/// Asks about several files at a time.
+async fn for_each_file<'a, T, Answer: Future<Output = Result<T, Error>>>(
+    files: &'a [PathBuf],
+    ask: impl Fn(&'a Path) -> Answer,
+) -> Result<std::collections::BTreeMap<PathBuf, T>, Error> {
+    let asked: Vec<_> = files
+        .iter()
+        .map(|file| futures_util::TryFutureExt::map_ok(ask(file), |answer| (file.clone(), answer)))
+        .collect();
+    stream::iter(asked).buffer_unordered(FILES_AT_ONCE).try_collect().await
+}
+
+/// Returns once the server has worked through everything sent before.
+async fn fence(backend: &Backend, dialect: &dyn Dialect) -> Result<(), Error> {
+    let (method, params) = dialect.probe();
+    match backend.exchange(method, params).await {
+        Ok(_) | Err(Error::Rejected { .. }) => Ok(()),
+        Err(error) => Err(error),
+    }
+}
+
+/// The text of a `window/logMessage`.
+fn log_line<'a>(method: &str, params: &'a Value) -> Option<&'a str> {
+    params["message"].as_str().filter(|_| method == "window/logMessage")
+}

@@ -1,0 +1,48 @@
+//! pyrefly, started with `--indexing-mode lazy-blocking`.
+
+use std::{path::PathBuf, time::Duration};
+
+use async_trait::async_trait;
+use serde_json::Value;
+use tokio::time::{Instant, timeout};
+
+use super::{Dialect, Habits, fence};
+use crate::backend::{Backend, Batch, Error, Signals, View};
+
+/// A recheck begins within milliseconds. This only bounds the wait if a version begins none.
+const RECHECK_GRACE: Duration = Duration::from_secs(2);
+
+pub struct Pyrefly;
+
+#[async_trait]
+impl Dialect for Pyrefly {
+    fn habits(&self) -> Habits {
+        Habits { rechecks_on_file_events: true, forgets_late: true, ..Habits::CAUTIOUS }
+    }
+
+    /// It indexes when the first file is opened, and publishes once that is done.
+    fn observe(&self, method: &str, _: &Value, signals: &mut Signals) {
+        if method == "textDocument/publishDiagnostics" {
+            signals.loaded_at.get_or_insert_with(Instant::now);
+        }
+    }
+
+    fn ready_at(&self, signals: &Signals) -> Option<Instant> {
+        signals.idle_since_loaded()
+    }
+
+    /// Dependents stay stale until the recheck that the file event sets off has ended. Saves
+    /// would each set off another, with nothing to tell the last one by.
+    async fn settle(&self, backend: &Backend, batch: &Batch) -> Result<(), Error> {
+        if batch.edited.is_empty() && !batch.is_structural {
+            return Ok(());
+        }
+        let begun = backend
+            .wait_for(|signals| signals.progress_began_at.filter(|at| *at >= batch.began_at));
+        timeout(RECHECK_GRACE, begun).await.map_or(Ok(()), |begun| begun.map(drop))
+    }
+
+    async fn absorb(&self, view: &View, _: &[PathBuf]) -> Result<(), Error> {
+        fence(view.backend(), self).await
+    }
+}

@@ -1,0 +1,160 @@
+//! Runs `cargo check` for a backend.
+//!
+//! rust-analyzer can run it too, but starts it late and reports a cargo that failed to run just as
+//! it reports a clean build. Run from here, it has an exit status.
+
+use std::{
+    fs, io,
+    path::PathBuf,
+    sync::{Arc, Mutex},
+    time::SystemTime,
+};
+
+use serde_json::Value;
+use tokio::{
+    io::{AsyncBufReadExt, AsyncReadExt, BufReader},
+    process::Command,
+    task::JoinHandle,
+};
+
+use super::cargo_output::Outcome;
+use crate::{
+    backend::{Backend, Launch, lock, tail},
+    platform::ProcessTree,
+    protocol::items,
+    watcher::Change,
+};
+
+const MAX_OUTPUT_BYTES: u64 = 256 << 20;
+
+#[derive(Clone, Default)]
+pub struct CargoCheck(Arc<Runs>);
+
+#[derive(Default)]
+struct Runs {
+    disk: Mutex<Disk>,
+    /// Held during a run, so that callers share one.
+    last: tokio::sync::Mutex<Option<Run>>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Disk {
+    /// Counts the changes.
+    generation: u64,
+    /// The earliest modification time among the sources changed since the last run began.
+    oldest_change: Option<SystemTime>,
+}
+
+struct Run {
+    generation: u64,
+    began: SystemTime,
+    outcome: Arc<Outcome>,
+}
+
+impl CargoCheck {
+    pub fn note_changes(&self, changes: &[Change]) {
+        if changes.is_empty() {
+            return;
+        }
+        let sources = changes
+            .iter()
+            .filter(|change| change.path.extension().is_some_and(|extension| extension == "rs"));
+        let oldest =
+            sources.filter_map(|change| fs::metadata(&change.path).ok()?.modified().ok()).min();
+        let mut disk = lock(&self.0.disk);
+        disk.generation += 1;
+        disk.oldest_change = disk.oldest_change.into_iter().chain(oldest).min();
+    }
+
+    /// Checks the files as they are now. The run goes on if the caller stops waiting, so that the
+    /// next call finds it done, and ends with the backend.
+    pub fn start(&self, backend: &Backend) -> JoinHandle<Option<Arc<Outcome>>> {
+        let (runs, backend) = (self.0.clone(), backend.clone());
+        let (wanted, asked_at) = (lock(&runs.disk).generation, SystemTime::now());
+        tokio::spawn(async move {
+            tokio::select! {
+                outcome = runs.outcome(&backend, wanted, asked_at) => Some(outcome),
+                _ = backend.ended() => None,
+            }
+        })
+    }
+}
+
+impl Runs {
+    async fn outcome(&self, backend: &Backend, wanted: u64, asked_at: SystemTime) -> Arc<Outcome> {
+        let mut last = self.last.lock().await;
+        if let Some(run) = last.as_ref() {
+            let is_unchanged = run.generation >= wanted && run.outcome.is_lasting(backend);
+            if is_unchanged || run.began >= asked_at && run.generation >= wanted {
+                return run.outcome.clone();
+            }
+        }
+        let (generation, oldest_change) = {
+            let mut disk = lock(&self.disk);
+            (disk.generation, disk.oldest_change.take())
+        };
+        if let Some(run) =
+            last.as_ref().filter(|run| oldest_change.is_some_and(|changed| changed <= run.began))
+        {
+            // Cargo goes by modification times, so it would miss a file restored from a copy.
+            run.outcome.discard_artifacts();
+        }
+        let began = SystemTime::now();
+        let outcome = run(backend.launch())
+            .await
+            .unwrap_or_else(|error| Outcome::of_failure(error.to_string()));
+        last.insert(Run { generation, began, outcome: Arc::new(outcome) }).outcome.clone()
+    }
+}
+
+async fn run(launch: &Launch) -> io::Result<Outcome> {
+    let (mut process, pipes) = ProcessTree::spawn(command(launch))?;
+    let mut outcome = Outcome::default();
+    let read = async {
+        let mut lines = BufReader::new(pipes.stdout.take(MAX_OUTPUT_BYTES)).split(b'\n');
+        while let Ok(Some(line)) = lines.next_segment().await {
+            if let Ok(message) = serde_json::from_slice(&line) {
+                outcome.read(&launch.key.root, &message);
+            }
+        }
+    };
+    let ((), stderr) = tokio::join!(read, tail(pipes.stderr));
+    outcome.finish(&launch.key.root, process.wait().await?.success(), stderr);
+    Ok(outcome)
+}
+
+/// The command that rust-analyzer's own settings describe.
+fn command(launch: &Launch) -> Command {
+    let options = &launch.initialization_options;
+    let setting = |name: &str| {
+        [&options["check"][name], &options["cargo"][name]]
+            .into_iter()
+            .find(|value| !value.is_null())
+            .unwrap_or(&Value::Null)
+    };
+    let strings = |list| items(list).iter().filter_map(Value::as_str).collect::<Vec<_>>();
+
+    let mut command = launch.command(&PathBuf::from("cargo"));
+    command.arg(options["check"]["command"].as_str().unwrap_or("check"));
+    command.args([
+        "--workspace",
+        "--keep-going",
+        "--quiet",
+        "--color=never",
+        "--message-format=json-diagnostic-short",
+    ]);
+    command.args((setting("allTargets") != false).then_some("--all-targets"));
+    command.args((setting("features") == "all").then_some("--all-features"));
+    command
+        .args(strings(setting("features")).into_iter().flat_map(|feature| ["--features", feature]));
+    command.args((setting("noDefaultFeatures") == true).then_some("--no-default-features"));
+    for (flag, name) in [("--target", "target"), ("--target-dir", "targetDir")] {
+        command.args(setting(name).as_str().into_iter().flat_map(|value| [flag, value]));
+    }
+    for section in ["cargo", "check"] {
+        command.args(strings(&options[section]["extraArgs"]));
+        let variables = options[section]["extraEnv"].as_object().into_iter().flatten();
+        command.envs(variables.filter_map(|(name, value)| Some((name, value.as_str()?))));
+    }
+    command
+}

@@ -1,0 +1,166 @@
+//! typescript-language-server, a wrapper around TypeScript's tsserver.
+
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex},
+};
+
+use async_trait::async_trait;
+use serde_json::{Value, json};
+
+use super::{Dialect, Habits, Reach, for_each_file, log_line};
+use crate::{
+    backend::{Backend, Error, Signals, View, lock},
+    problem::{FileFindings, Findings},
+    protocol::{items, uri},
+};
+
+const EXECUTE: &str = "workspace/executeCommand";
+const LOST_WORKER: &str = "lost its tsserver";
+
+#[derive(Default)]
+pub struct Tsserver {
+    last_project: Mutex<Option<Project>>,
+}
+
+/// The files of the project that holds `origin`, as of `epoch`.
+struct Project {
+    origin: PathBuf,
+    epoch: u64,
+    files: Arc<HashSet<PathBuf>>,
+}
+
+#[async_trait]
+impl Dialect for Tsserver {
+    fn habits(&self) -> Habits {
+        // Each opened file makes tsserver update its project.
+        Habits { forgets_late: true, open_limit: 200, catch_up_limit: 600, ..Habits::CAUTIOUS }
+    }
+
+    /// Pushed diagnostics come late and not at all for a clean file. Declining them also stops
+    /// the wrapper from rechecking every open file after each change.
+    fn adjust_capabilities(&self, capabilities: &mut Value) {
+        if let Some(document) = capabilities["textDocument"].as_object_mut() {
+            document.remove("publishDiagnostics");
+        }
+    }
+
+    fn observe(&self, method: &str, params: &Value, signals: &mut Signals) {
+        if let ("$/typescriptVersion", Some(version)) = (method, params["version"].as_str()) {
+            signals.version = Some(format!("typescript-{version}"));
+        }
+    }
+
+    /// Without its worker the wrapper lives on, and answers everything with nothing.
+    fn crash_sign(&self, method: &str, params: &Value) -> Option<&'static str> {
+        log_line(method, params)
+            .filter(|line| line.contains("[tsserver] Exited"))
+            .map(|_| LOST_WORKER)
+    }
+
+    /// Goes through to the worker, which may be frozen under a lively wrapper.
+    fn probe(&self) -> (&'static str, Value) {
+        (EXECUTE, command("status", json!({})))
+    }
+
+    async fn confirms_empty(&self, backend: &Backend) -> Result<bool, Error> {
+        let (method, params) = self.probe();
+        body(backend, backend.exchange(method, params).await?).await.map(|_| true)
+    }
+
+    async fn diagnose(&self, view: &View, files: &[PathBuf]) -> Result<Findings, Error> {
+        for_each_file(files, |file| diagnose_file(view, file)).await
+    }
+
+    /// tsserver finds the project of any opened file, inside the root or not.
+    async fn reach(
+        &self,
+        view: &View,
+        origin: &Path,
+        mut files: Vec<PathBuf>,
+    ) -> Result<Reach, Error> {
+        let project = self.project_files(view, origin).await?;
+        files.retain(|file| !project.contains(file));
+        Ok(Reach { if_opened: files, beyond: Vec::new() })
+    }
+}
+
+impl Tsserver {
+    async fn project_files(
+        &self,
+        view: &View,
+        origin: &Path,
+    ) -> Result<Arc<HashSet<PathBuf>>, Error> {
+        let is_current =
+            |project: &&Project| project.origin == origin && project.epoch == view.epoch();
+        if let Some(project) = lock(&self.last_project).as_ref().filter(is_current) {
+            return Ok(project.files.clone());
+        }
+        let info = ask(
+            view,
+            "projectInfo",
+            json!({ "file": uri::from_path(origin), "needFileNameList": true }),
+        )
+        .await?;
+        let files: Arc<HashSet<_>> = Arc::new(
+            items(&info["fileNames"]).iter().filter_map(Value::as_str).map(PathBuf::from).collect(),
+        );
+        *lock(&self.last_project) =
+            Some(Project { origin: origin.to_owned(), epoch: view.epoch(), files: files.clone() });
+        Ok(files)
+    }
+}
+
+async fn diagnose_file(view: &View, file: &Path) -> Result<FileFindings, Error> {
+    let arguments = json!({ "file": uri::from_path(file) });
+    let (syntax, semantics) = tokio::try_join!(
+        ask(view, "syntacticDiagnosticsSync", arguments.clone()),
+        ask(view, "semanticDiagnosticsSync", arguments)
+    )?;
+    view.findings(
+        file,
+        &items(&syntax).iter().chain(items(&semantics)).map(to_diagnostic).collect(),
+    )
+}
+
+fn to_diagnostic(found: &Value) -> Value {
+    let from_zero = |number: &Value| number.as_u64().unwrap_or(1).saturating_sub(1);
+    let position = |at: &Value| json!({ "line": from_zero(&at["line"]), "character": from_zero(&at["offset"]) });
+    let severity = match found["category"].as_str() {
+        Some("warning") => 2,
+        Some("message") => 3,
+        Some("suggestion") => 4,
+        _ => 1,
+    };
+    json!({
+        "range": { "start": position(&found["start"]), "end": position(&found["end"]) },
+        "severity": severity,
+        "code": found["code"],
+        "source": "typescript",
+        "message": found["text"],
+    })
+}
+
+fn command(name: &str, arguments: Value) -> Value {
+    json!({ "command": "typescript.tsserverRequest", "arguments": [name, arguments] })
+}
+
+async fn ask(view: &View, name: &str, arguments: Value) -> Result<Value, Error> {
+    loop {
+        let response = view.request(EXECUTE, command(name, arguments.clone())).await?;
+        if response["type"] != "cancelled" {
+            return body(view.backend(), response).await;
+        }
+        // A worker that has died cancels its requests too.
+        let probe = view.backend().exchange(EXECUTE, command("status", json!({}))).await?;
+        body(view.backend(), probe).await?;
+    }
+}
+
+async fn body(backend: &Backend, mut response: Value) -> Result<Value, Error> {
+    match response.get_mut("body") {
+        Some(body) => Ok(body.take()),
+        None => Err(backend.condemn(LOST_WORKER).await),
+    }
+}

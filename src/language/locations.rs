@@ -1,0 +1,94 @@
+//! Places in a server's answers.
+
+use std::path::{Path, PathBuf};
+
+use bifrost_actors::protocol::uri;
+use lsp_types::{Position, Range};
+use serde::Deserialize;
+use serde_json::Value;
+
+/// A position in the server's units.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Location {
+    pub file: PathBuf,
+    pub position: Position,
+    /// The caller, the callee or the symbol that the place stands for.
+    pub label: Option<String>,
+}
+
+/// The places of one answer.
+#[derive(Default)]
+pub struct Locations {
+    pub found: Vec<Location>,
+    /// Items that are not in a file on disk, or are not well formed.
+    pub skipped: usize,
+    last_uri: Option<(String, PathBuf)>,
+}
+
+impl Locations {
+    /// Reads one location or link, or a list of them.
+    pub fn of(answer: &Value) -> Self {
+        let mut locations = Self::default();
+        let list = match answer {
+            Value::Null => &[],
+            Value::Array(list) => list.as_slice(),
+            one => std::slice::from_ref(one),
+        };
+        for item in list {
+            match item.get("targetUri") {
+                Some(uri) => locations.add(uri, &item["targetSelectionRange"], None),
+                None => locations.add(&item["uri"], &item["range"], None),
+            }
+        }
+        locations
+    }
+
+    pub fn add(&mut self, uri: &Value, range: &Value, label: Option<String>) {
+        match (uri.as_str().and_then(|uri| self.file_of(uri)), Range::deserialize(range)) {
+            (Some(file), Ok(range)) => {
+                self.found.push(Location { file, position: range.start, label })
+            }
+            _ => self.skipped += 1,
+        }
+    }
+
+    /// Drops the places in files under `tree` that have been deleted, which an index can outlast.
+    pub fn without_deleted(mut self, tree: &Path) -> Self {
+        let deleted: Vec<_> = self
+            .files()
+            .filter(|file| file.starts_with(tree) && !file.exists())
+            .map(Path::to_owned)
+            .collect();
+        self.found.retain(|location| !deleted.contains(&location.file));
+        self
+    }
+
+    /// The places in file order, each once.
+    pub fn sorted(mut self) -> Self {
+        // Comparing paths by component is slow, and most neighbours share their path.
+        let order = |left: &Location, right: &Location| {
+            if left.file.as_os_str() == right.file.as_os_str() {
+                left.position.cmp(&right.position)
+            } else {
+                left.cmp(right)
+            }
+        };
+        self.found.sort_by(order);
+        self.found
+            .dedup_by(|left, right| left.position == right.position && left.file == right.file);
+        self
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.found
+            .chunk_by(|left, right| left.file.as_os_str() == right.file.as_os_str())
+            .map(|run| run[0].file.as_path())
+    }
+
+    fn file_of(&mut self, uri: &str) -> Option<PathBuf> {
+        if self.last_uri.as_ref().is_none_or(|(last, _)| last != uri) {
+            self.last_uri = Some((uri.to_owned(), uri::to_path(uri)?));
+        }
+        self.last_uri.as_ref().map(|(_, file)| file.clone())
+    }
+}

@@ -1,0 +1,64 @@
+//! The first lines of a result: who answered, and what the answer may lack.
+
+use std::{fmt, path::PathBuf};
+
+use bifrost_actors::backend::{Gap, View};
+use serde::Serialize;
+
+use crate::{Call, paths, trust};
+
+/// Which server answered, and what its answer may lack.
+#[derive(Clone, Debug, Serialize)]
+pub struct Scope {
+    /// The language family.
+    pub family: String,
+    /// The server's root, where the result's relative paths start.
+    pub root: PathBuf,
+    /// What is missing and what to do, each led by a marker such as `incomplete`.
+    pub notes: Vec<String>,
+}
+
+impl Scope {
+    /// The scope of the answers that `view` has had so far.
+    pub(crate) fn of(call: &Call, view: &View) -> Self {
+        let launch = view.backend().launch();
+        let root = &launch.key.root;
+        let gaps = view.gaps().into_iter().map(|gap| match gap {
+            Gap::StillIndexing => "still indexing, so this is incomplete. The server keeps warming; ask again.".into(),
+            Gap::Complaint(complaint) => format!("incomplete: {} reports: {}", launch.server, crate::render::clipped(&complaint, 600)),
+            Gap::Unwatched => format!("incomplete: {} is too large to watch, so changes to files that were not asked about may be missed.", launch.tree.display()),
+            Gap::Unconfirmed => format!("may be incomplete: {} has just started and gives no sign of when it has finished indexing.", launch.server),
+        });
+        let untrusted = launch.withheld.iter().map(|withheld| {
+            format!("untrusted: {withheld}. For full results run `{}`.", trust::command(root))
+        });
+        let warnings = call
+            .bifrost
+            .families()
+            .into_iter()
+            .flat_map(|families| &families.config.warnings)
+            .map(|warning| format!("warning: {warning}"));
+        Self {
+            family: launch.key.family.clone(),
+            root: root.clone(),
+            notes: gaps.chain(untrusted).chain(warnings).collect(),
+        }
+    }
+
+    /// `path` as the result shows it.
+    pub(crate) fn shown(&self, path: &std::path::Path) -> String {
+        paths::shown(&self.root, path)
+    }
+
+    /// Whether the answer is known or suspected to be partial.
+    pub fn is_incomplete(&self) -> bool {
+        self.notes.iter().any(|note| note.contains("incomplete"))
+    }
+}
+
+impl fmt::Display for Scope {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(formatter, "[{} @ {}]", self.family, self.root.display())?;
+        self.notes.iter().try_for_each(|note| writeln!(formatter, "{note}"))
+    }
+}

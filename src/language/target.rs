@@ -1,0 +1,246 @@
+//! Turns a line, a symbol or a column into one exact position, or says why it cannot.
+
+use std::{
+    fmt::Write,
+    ops::Range,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use bifrost_actors::{
+    backend::View,
+    protocol::document,
+    text::{Point, Text},
+};
+use serde_json::{Value, json};
+
+use super::{
+    Fault,
+    symbols::{self, Symbol},
+};
+use crate::{
+    Error,
+    render::{counted, excerpt},
+};
+
+const MAX_SUGGESTIONS: usize = 5;
+const MAX_LISTED_MATCHES: usize = 20;
+
+/// Where a caller points.
+#[derive(Clone, Copy, Default)]
+pub struct Address<'a> {
+    pub line: Option<usize>,
+    pub symbol: Option<&'a str>,
+    pub character: Option<usize>,
+}
+
+/// One position in one file.
+pub struct Target {
+    pub file: PathBuf,
+    pub text: Arc<Text>,
+    pub offset: usize,
+    /// The identifier there, which is empty between words.
+    pub name: String,
+    /// Set if the symbol is on the line more than once.
+    pub note: Option<String>,
+}
+
+impl Address<'_> {
+    /// Refuses an address that cannot be enough, before any server is started for it.
+    pub fn check(self) -> Result<(), Error> {
+        match (self.line, self.symbol.filter(|symbol| !symbol.trim().is_empty()), self.character) {
+            (None, None, _) => Err(Error::failed(
+                "Say what to look at: give `symbol`, with its `line` if you know it.",
+            )),
+            (Some(_), None, None) => Err(Error::failed(
+                "A line alone is not enough: add `symbol`, or `character` for its column.",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    pub async fn resolve(self, view: &View, file: &Path) -> Result<Target, Fault> {
+        self.check()?;
+        let text = view.open(file)?;
+        let symbol = self.symbol.map(str::trim).unwrap_or_default();
+        let (offset, note) = match self.line {
+            Some(line) => on_line(&text, line, symbol, self.character)
+                .map_err(|reason| in_file(file, reason))?,
+            None => (declaration(view, file, symbol).await?.name_at, None),
+        };
+        let name = text.as_str()[word_around(text.as_str(), offset)].to_owned();
+        Ok(Target { file: file.to_owned(), text, offset, name, note })
+    }
+}
+
+impl Target {
+    pub fn point(&self) -> Point {
+        self.text.point(self.offset)
+    }
+
+    /// The parameters of a request about this position.
+    pub fn params(&self, view: &View) -> Value {
+        json!({ "textDocument": document(&self.file), "position": self.text.position(self.offset, view.units()) })
+    }
+}
+
+/// The one declaration in `file` that `wanted` names, as in `total` or `Cart.total`.
+pub async fn declaration(view: &View, file: &Path, wanted: &str) -> Result<Symbol, Fault> {
+    let text = view.open(file)?;
+    let symbols = symbols::of(view, file).await?;
+    let path: Vec<&str> = words(wanted).collect();
+    let (name, qualifiers) =
+        path.split_last().map_or((wanted, &[][..]), |(name, qualifiers)| (*name, qualifiers));
+
+    let matching = |same: fn(&str, &str) -> bool, with_locals: bool| -> Vec<&Symbol> {
+        let fits = |symbol: &Symbol| {
+            same(&symbol.name, wanted)
+                || same(symbol.short_name().trim_start_matches('#'), name)
+                    && symbol.is_within(qualifiers)
+        };
+        symbols.iter().filter(|symbol| (with_locals || !symbol.is_local) && fits(symbol)).collect()
+    };
+    let exactly: fn(&str, &str) -> bool = |left, right| left == right;
+    let is_in_text = occurrences(text.as_str(), name).next().is_some();
+    let tiers = [(exactly, false), (exactly, true), (str::eq_ignore_ascii_case, false)];
+    // A name that is in the file as written is not a misspelling of another.
+    let found = tiers
+        .into_iter()
+        .take(if is_in_text { 2 } else { 3 })
+        .map(|(same, with_locals)| matching(same, with_locals))
+        .find(|found| !found.is_empty());
+
+    let reason = match found.as_deref() {
+        Some([symbol]) => return Ok((*symbol).clone()),
+        Some(several) => {
+            let mut reason = format!(
+                "{} match `{wanted}`. Add `line`, or qualify the name:",
+                counted(several.len(), "declaration")
+            );
+            for symbol in several.iter().take(MAX_LISTED_MATCHES) {
+                _ = write!(
+                    reason,
+                    "\n  {} {} {}",
+                    text.point(symbol.name_at),
+                    symbol.kind,
+                    symbol.qualified_name()
+                );
+            }
+            reason
+        }
+        None if view.gaps().contains(&bifrost_actors::backend::Gap::StillIndexing) => {
+            format!("still indexing, so `{wanted}` could not be looked up. Ask again.")
+        }
+        None => format!("`{wanted}` is not declared here. {}", suggestions(&text, name, 1)),
+    };
+    Err(in_file(file, reason).into())
+}
+
+fn on_line(
+    text: &Text,
+    line: usize,
+    symbol: &str,
+    character: Option<usize>,
+) -> Result<(usize, Option<String>), String> {
+    let start =
+        text.offset_of_point(Point { line, column: 1 }).filter(|_| line <= text.line_count());
+    let (Some(start), Some(source)) = (start, text.line(line)) else {
+        return Err(format!(
+            "there is no line {line}. Lines count from 1, and the file has {}.",
+            counted(text.line_count(), "line")
+        ));
+    };
+    let shown = format!("  {line}: {}", excerpt(source, 1));
+    let pointed = character.map(|column| {
+        text.offset_of_point(Point { line, column }).ok_or_else(|| {
+            format!("line {line} has no column {column}. Columns count from 1:\n{shown}")
+        })
+    });
+    let pointed = pointed.transpose()?;
+    if let (Some(offset), "") = (pointed, symbol) {
+        return Ok((offset, None));
+    }
+
+    // In `cart.total` the last name is the one meant.
+    let name = words(symbol).last().unwrap_or(symbol);
+    let name_in_symbol = symbol.rfind(name).unwrap_or(0);
+    let lowered = source.to_ascii_lowercase();
+    let tiers: [Vec<usize>; 3] = [
+        occurrences(source, symbol).map(|at| at + name_in_symbol).collect(),
+        occurrences(source, name).collect(),
+        occurrences(&lowered, &name.to_ascii_lowercase()).collect(),
+    ];
+    let Some(found) = tiers.into_iter().find(|found| !found.is_empty()) else {
+        return Err(format!(
+            "`{symbol}` is not on line {line}:\n{shown}\n{}",
+            suggestions(text, name, line)
+        ));
+    };
+    let offsets: Vec<usize> = found.into_iter().map(|at| start + at).collect();
+    if let Some(pointed) = pointed {
+        let nearest = offsets
+            .iter()
+            .min_by_key(|&&offset| pointed.abs_diff(pointed.clamp(offset, offset + name.len())));
+        return Ok((*nearest.unwrap_or(&pointed), None));
+    }
+    let others: Vec<String> = offsets[1..]
+        .iter()
+        .take(MAX_LISTED_MATCHES)
+        .map(|&offset| text.point(offset).column.to_string())
+        .collect();
+    let note = (!others.is_empty()).then(|| {
+        format!(
+            "`{name}` is also at column {} of line {line}; pass `character` to choose.",
+            others.join(", ")
+        )
+    });
+    Ok((offsets[0], note))
+}
+
+/// The lines that hold `name`, the ones nearest to line `near`.
+fn suggestions(text: &Text, name: &str, near: usize) -> String {
+    let holds = |line: &usize| {
+        text.line(*line).is_some_and(|source| occurrences(source, name).next().is_some())
+    };
+    let mut lines: Vec<usize> = (1..=text.line_count()).filter(holds).collect();
+    lines.sort_by_key(|line| line.abs_diff(near));
+    lines.truncate(MAX_SUGGESTIONS);
+    lines.sort_unstable();
+    if lines.is_empty() {
+        return format!("No line of the file holds `{name}`; try workspaceSymbol or grep.");
+    }
+    let shown = lines
+        .into_iter()
+        .map(|line| format!("\n  {line}: {}", excerpt(text.line(line).unwrap_or_default(), 1)));
+    format!("Give the `line` of one of these:{}", shown.collect::<String>())
+}
+
+fn in_file(file: &Path, reason: String) -> Error {
+    Error::Failed(format!("{}: {reason}", file.display()))
+}
+
+fn is_word(character: char) -> bool {
+    // The range is the combining accents, which decomposed names hold.
+    character.is_alphanumeric() || matches!(character, '_' | '$' | '\u{300}'..='\u{36f}')
+}
+
+/// The identifiers in `text`.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|character| !is_word(character)).filter(|word| !word.is_empty())
+}
+
+/// Where `symbol` stands in `text` without being part of a longer word.
+pub fn occurrences<'a>(text: &'a str, symbol: &'a str) -> impl Iterator<Item = usize> + 'a {
+    text.match_indices(symbol).map(|(at, _)| at).filter(move |&at| {
+        let joins_before = symbol.starts_with(is_word) && text[..at].ends_with(is_word);
+        let joins_after =
+            symbol.ends_with(is_word) && text[at + symbol.len()..].starts_with(is_word);
+        !symbol.is_empty() && !joins_before && !joins_after
+    })
+}
+
+/// The identifier that holds or ends at `offset`.
+pub fn word_around(text: &str, offset: usize) -> Range<usize> {
+    let start = text[..offset].trim_end_matches(is_word).len();
+    start..text.len() - text[offset..].trim_start_matches(is_word).len()
+}

@@ -1,0 +1,62 @@
+//! Go: gopls.
+
+use std::path::Path;
+
+use bifrost_actors::{backend::Launch, dialect::DialectKind};
+use serde_json::json;
+
+use super::{Builtin, Context, Server, WiderRoot, read_small, set_variables};
+use crate::{config::fill, servers::executable};
+
+pub const FAMILY: Builtin = Builtin {
+    name: "go",
+    languages: &[(".go", "go")],
+    root_markers: &["go.work", "go.mod"],
+    project_files: &["go.work", "go.mod", "go.sum"],
+    widen_root,
+    servers: |_| vec![&GOPLS],
+};
+
+const GOPLS: Server = Server {
+    name: "gopls",
+    programs: &[("gopls", &[])],
+    dialect: DialectKind::Gopls,
+    prepare,
+    ..Server::PLAIN
+};
+
+fn widen_root<'a>(folders: &[&'a Path]) -> WiderRoot<'a> {
+    let workspace = folders.iter().find(|folder| folder.join("go.work").exists())?;
+    Some((workspace, "it holds go.work"))
+}
+
+fn prepare(launch: &mut Launch, context: &Context) -> Result<(), String> {
+    if !launch.env.contains_key("PATH") && !executable::is_installed("go") {
+        return Err(
+            "gopls needs `go`, which is not on PATH. Install Go, then run `bifrost doctor`.".into(),
+        );
+    }
+    fill(
+        &mut launch.initialization_options,
+        json!({ "pullDiagnostics": true, "symbolScope": "workspace" }),
+    );
+    if !context.is_trusted() {
+        // go.mod can name a toolchain, cgo runs a compiler with the project's flags, and
+        // stamping runs git with the project's configuration.
+        set_variables(
+            launch,
+            [
+                ("GOTOOLCHAIN", "local"),
+                ("CGO_ENABLED", "0"),
+                ("GOPROXY", "off"),
+                ("GOFLAGS", "-buildvcs=false"),
+            ],
+        );
+        if read_small(&context.site.root.join("go.mod"))
+            .is_some_and(|module| module.contains("require"))
+        {
+            launch.withheld = Some("no module was downloaded, and cgo is off".into());
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,137 @@
+//! The built-in families, and how each of their servers is set up and kept from running a
+//! project's code.
+
+mod cpp;
+mod csharp;
+mod go;
+pub mod python;
+mod rust;
+mod typescript;
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use bifrost_actors::{backend::Launch, dialect::DialectKind, private, text};
+
+use super::Site;
+
+pub const ALL: &[&Builtin] = &[
+    &python::FAMILY,
+    &typescript::FAMILY,
+    &rust::FAMILY,
+    &csharp::FAMILY,
+    &go::FAMILY,
+    &cpp::FAMILY,
+];
+
+/// How many roots keep their build output and indexes.
+const MAX_BUILD_FOLDERS: usize = 24;
+
+/// A root, and the reason for it.
+type WiderRoot<'a> = Option<(&'a Path, &'static str)>;
+
+pub struct Builtin {
+    pub name: &'static str,
+    pub languages: &'static [(&'static str, &'static str)],
+    pub root_markers: &'static [&'static str],
+    /// The names of the files, and of the package folders, that define a project.
+    pub project_files: &'static [&'static str],
+    /// Given the nearest marked folder and those above it, the root that its project shares.
+    pub widen_root: for<'a> fn(&[&'a Path]) -> WiderRoot<'a>,
+    /// The servers to try, in order.
+    pub servers: fn(&Context) -> Vec<&'static Server>,
+}
+
+pub struct Server {
+    pub name: &'static str,
+    /// The names of its program, each with its arguments.
+    pub programs: &'static [(&'static str, &'static [&'static str])],
+    pub dialect: DialectKind,
+    pub is_node: bool,
+    /// Whether `prepare` can keep it from running a project's code.
+    pub is_inert: bool,
+    pub startup_timeout: Option<Duration>,
+    /// Adds the server's own settings to the user's, or says why this program will not do.
+    pub prepare: fn(&mut Launch, &Context) -> Result<(), String>,
+}
+
+pub struct Context<'a> {
+    pub site: &'a Site,
+    pub home: &'a Path,
+    pub for_bridge: bool,
+}
+
+impl Server {
+    const PLAIN: Self = Self {
+        name: "",
+        programs: &[],
+        dialect: DialectKind::Blocking,
+        is_node: false,
+        is_inert: true,
+        startup_timeout: None,
+        prepare: |_, _| Ok(()),
+    };
+
+    /// Whether `program` is one of the server's, perhaps with a version or platform after it.
+    pub fn is_called(&self, program: &str) -> bool {
+        self.programs.iter().any(|(name, _)| {
+            program.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
+        })
+    }
+
+    pub fn arguments_for(&self, program: &str) -> Vec<String> {
+        let own = self.programs.iter().find(|(name, _)| *name == program).or(self.programs.first());
+        own.into_iter().flat_map(|(_, arguments)| *arguments).map(ToString::to_string).collect()
+    }
+}
+
+impl Context<'_> {
+    fn is_trusted(&self) -> bool {
+        self.site.trust.trusted
+    }
+
+    /// A private folder for what a server would otherwise write into the project.
+    fn build_folder(&self) -> Result<PathBuf, String> {
+        let builds = self.home.join("builds");
+        let root = xxhash_rust::xxh3::xxh3_64(self.site.root.as_os_str().as_encoded_bytes());
+        let folder = builds.join(format!("{}-{root:016x}", self.site.family.name));
+        private::create_folder(&folder)
+            .and_then(|()| fs::write(folder.join("used"), "x"))
+            .map_err(|error| format!("{}: {error}.", folder.display()))?;
+
+        let used_at = |folder: &PathBuf| {
+            fs::metadata(folder.join("used")).and_then(|used| used.modified()).ok()
+        };
+        let mut folders: Vec<_> = fs::read_dir(builds)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+            .collect();
+        folders.sort_by_cached_key(|folder| std::cmp::Reverse(used_at(folder)));
+        let unused = folders.split_off(folders.len().min(MAX_BUILD_FOLDERS));
+        if !unused.is_empty() {
+            std::thread::spawn(|| {
+                unused.into_iter().for_each(|folder| _ = fs::remove_dir_all(folder))
+            });
+        }
+        Ok(folder)
+    }
+}
+
+/// The text of one of a project's small configuration files.
+fn read_small(file: &Path) -> Option<String> {
+    fs::metadata(file).ok().filter(|metadata| metadata.is_file() && metadata.len() <= 4 << 20)?;
+    Some(text::decode(&fs::read(file).ok()?).into_owned())
+}
+
+fn read_toml(file: &Path) -> Option<toml_edit::DocumentMut> {
+    read_small(file)?.parse().ok()
+}
+
+fn set_variables<const N: usize>(launch: &mut Launch, variables: [(&str, &str); N]) {
+    launch.env.extend(variables.map(|(name, value)| (name.to_owned(), value.to_owned())));
+}

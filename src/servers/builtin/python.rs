@@ -1,0 +1,172 @@
+//! Python: pyright, pyrefly or ty.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use bifrost_actors::{backend::Launch, dialect::DialectKind};
+use serde_json::json;
+
+use super::{Builtin, Context, Server, WiderRoot, read_toml, set_variables};
+use crate::{
+    config::fill,
+    servers::{
+        Site,
+        executable::{self, VENV_BIN},
+    },
+};
+
+pub const FAMILY: Builtin = Builtin {
+    name: "python",
+    languages: &[(".py", "python"), (".pyi", "python")],
+    root_markers: &[
+        "pyproject.toml",
+        "pyrightconfig.json",
+        "pyrefly.toml",
+        "ty.toml",
+        "setup.py",
+        "setup.cfg",
+    ],
+    project_files: &[
+        "pyproject.toml",
+        "pyrightconfig.json",
+        "pyrefly.toml",
+        "ty.toml",
+        ".venv",
+        "venv",
+        "site-packages",
+    ],
+    widen_root,
+    servers,
+};
+
+const PYRIGHT: Server = Server {
+    name: "pyright",
+    programs: &[("pyright-langserver", &["--stdio"])],
+    dialect: DialectKind::Pyright,
+    is_node: true,
+    prepare: prepare_pyright,
+    ..Server::PLAIN
+};
+const BASEDPYRIGHT: Server = Server {
+    name: "basedpyright",
+    programs: &[("basedpyright-langserver", &["--stdio"])],
+    ..PYRIGHT
+};
+/// Without these it answers while it indexes, and stops at 2,000 files without a word.
+const PYREFLY_ARGUMENTS: &[&str] =
+    &["lsp", "--indexing-mode", "lazy-blocking", "--workspace-indexing-limit", "1000000"];
+const PYREFLY: Server = Server {
+    name: "pyrefly",
+    programs: &[("pyrefly", PYREFLY_ARGUMENTS), ("pyrefly-lsp", &[])],
+    dialect: DialectKind::Pyrefly,
+    // Its configuration can name an interpreter, and it runs one that it finds.
+    is_inert: false,
+    prepare: prepare_pyrefly,
+    ..Server::PLAIN
+};
+const TY: Server =
+    Server { name: "ty", programs: &[("ty", &["server"])], prepare: prepare_ty, ..Server::PLAIN };
+
+/// The project's virtual environment, or the one that it shares with a parent folder.
+pub fn environment(site: &Site) -> Option<PathBuf> {
+    let candidates =
+        site.folders().flat_map(|folder| [".venv", "venv", "env"].map(|name| folder.join(name)));
+    candidates.into_iter().find(|folder| folder.join("pyvenv.cfg").is_file())
+}
+
+/// Imports start above a package, never inside it.
+fn widen_root<'a>(folders: &[&'a Path]) -> WiderRoot<'a> {
+    let is_bare_package = |folder: &Path| {
+        folder.join("__init__.py").exists() && !folder.join("pyproject.toml").exists()
+    };
+    let above = folders.iter().position(|folder| !is_bare_package(folder))?;
+    (above > 0).then(|| (folders[above], "it holds the file's package"))
+}
+
+fn servers(context: &Context) -> Vec<&'static Server> {
+    let root = &context.site.root;
+    let project = read_toml(&root.join("pyproject.toml"));
+    let has_table = |name: &str| {
+        project
+            .as_ref()
+            .is_some_and(|project| project.get("tool").and_then(|tool| tool.get(name)).is_some())
+    };
+    let own_file = |name: &str| {
+        if name.ends_with("pyright") {
+            "pyrightconfig.json".to_owned()
+        } else {
+            format!("{name}.toml")
+        }
+    };
+    let mut servers = if context.for_bridge {
+        vec![&PYREFLY, &PYRIGHT, &BASEDPYRIGHT, &TY]
+    } else {
+        vec![&PYRIGHT, &BASEDPYRIGHT, &PYREFLY, &TY]
+    };
+    servers.sort_by_cached_key(|server| {
+        !(has_table(server.name) || root.join(own_file(server.name)).exists())
+    });
+    servers
+}
+
+fn prepare_pyright(launch: &mut Launch, context: &Context) -> Result<(), String> {
+    let mut python = json!({ "analysis": { "autoSearchPaths": true, "logLevel": "Information" } });
+    match environment(context.site) {
+        Some(environment) if context.is_trusted() => {
+            python["pythonPath"] = json!(interpreter(&environment))
+        }
+        Some(environment) => {
+            python["analysis"]["extraPaths"] = json!(site_packages(&environment));
+            launch.withheld = Some(
+                "the project's interpreter was not run, so some imports may not resolve".into(),
+            );
+        }
+        None => {}
+    }
+    fill(
+        &mut launch.settings,
+        json!({ "basedpyright": { "analysis": python["analysis"] }, "python": python }),
+    );
+    Ok(())
+}
+
+fn prepare_pyrefly(launch: &mut Launch, context: &Context) -> Result<(), String> {
+    // Without a configuration file it would hide type errors.
+    let mut options = json!({ "pyrefly": { "typeCheckingMode": "default" } });
+    if let Some(interpreter) =
+        environment(context.site).and_then(|environment| interpreter(&environment))
+    {
+        options["pythonPath"] = json!(interpreter);
+    }
+    fill(&mut launch.initialization_options, options.clone());
+    fill(&mut launch.settings, json!({ "python": options }));
+    Ok(())
+}
+
+fn prepare_ty(launch: &mut Launch, context: &Context) -> Result<(), String> {
+    if let Some(environment) =
+        environment(context.site).filter(|_| !launch.env.contains_key("VIRTUAL_ENV"))
+    {
+        set_variables(launch, [("VIRTUAL_ENV", &environment.to_string_lossy())]);
+    }
+    Ok(())
+}
+
+fn interpreter(environment: &Path) -> Option<PathBuf> {
+    executable::program_in(&environment.join(VENV_BIN), "python")
+}
+
+fn site_packages(environment: &Path) -> Vec<PathBuf> {
+    let versions = fs::read_dir(environment.join("lib"))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    versions
+        .chain([environment.join("Lib")])
+        .map(|folder| folder.join("site-packages"))
+        .filter(|folder| folder.is_dir())
+        .collect()
+}

@@ -1,0 +1,181 @@
+//! Rust: rust-analyzer.
+
+use std::{
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+use bifrost_actors::{backend::Launch, dialect::DialectKind};
+use serde_json::json;
+use toml_edit::Item;
+
+use super::{Builtin, Context, Server, WiderRoot, read_toml, set_variables};
+use crate::{
+    config::{fill, force},
+    servers::{executable, resolve::needs_trust},
+};
+
+pub const FAMILY: Builtin = Builtin {
+    name: "rust",
+    languages: &[(".rs", "rust")],
+    root_markers: &["Cargo.toml", "rust-project.json"],
+    project_files: &["Cargo.toml", "Cargo.lock", "rust-project.json"],
+    widen_root,
+    servers: |_| vec![&RUST_ANALYZER],
+};
+
+const RUST_ANALYZER: Server = Server {
+    name: "rust-analyzer",
+    programs: &[("rust-analyzer", &[])],
+    dialect: DialectKind::RustAnalyzer,
+    prepare,
+    ..Server::PLAIN
+};
+
+/// Cargo's own rule: the nearest workspace at or above the package that does not exclude it.
+fn widen_root<'a>(folders: &[&'a Path]) -> WiderRoot<'a> {
+    let [package, above @ ..] = folders else { return None };
+    let mut workspaces = above.iter().filter_map(|folder| {
+        Some((*folder, read_toml(&folder.join("Cargo.toml"))?.remove("workspace")?))
+    });
+    let (root, _) = workspaces.find(|(root, workspace)| {
+        let lists = |key| {
+            workspace
+                .get(key)
+                .and_then(Item::as_array)
+                .into_iter()
+                .flatten()
+                .filter_map(|path| path.as_str())
+                .any(|path| package.starts_with(root.join(path)))
+        };
+        lists("members") || !lists("exclude")
+    })?;
+    let is_own_workspace = read_toml(&package.join("Cargo.toml"))
+        .is_some_and(|manifest| manifest.contains_key("workspace"));
+    (!is_own_workspace).then_some((root, "it is the Cargo workspace of the file's package"))
+}
+
+fn prepare(launch: &mut Launch, context: &Context) -> Result<(), String> {
+    // A project chooses its toolchain through the folder that a tool runs in.
+    let neutral = context.site.root.ancestors().last().unwrap_or(context.home);
+    let folder = if context.is_trusted() { &context.site.root } else { neutral };
+    if let Some(rustup) = rustup_behind(&launch.program) {
+        let component = [folder, neutral]
+            .into_iter()
+            .find_map(|folder| printed_path(&rustup, &["which", "rust-analyzer"], folder));
+        launch.program = component.ok_or_else(|| {
+            format!(
+                "{} is rustup's stub, and the component is not installed.",
+                launch.program.display()
+            )
+        })?;
+    }
+    let rustc = executable::search_path(context.site)
+        .iter()
+        .find_map(|folder| executable::program_in(folder, "rustc"));
+    let sysroot = rustc.and_then(|rustc| printed_path(&rustc, &["--print", "sysroot"], folder));
+
+    fill(&mut launch.initialization_options, launch.settings["rust-analyzer"].clone());
+    fill(
+        &mut launch.initialization_options,
+        json!({
+            // A build folder of its own keeps it from queueing behind the user's builds.
+            "cargo": { "targetDir": context.build_folder()? },
+            // The first question computes what it needs, which is far less than everything.
+            "cachePriming": { "enable": false },
+            "workspace": { "symbol": { "search": { "kind": "all_symbols", "limit": 1_000_000 } } },
+        }),
+    );
+    // Bifrost runs `cargo check` itself.
+    force(&mut launch.initialization_options, json!({ "checkOnSave": false }));
+    let sources = sysroot.as_ref().map(|sysroot| sysroot.join("lib/rustlib/src/rust/library"));
+    if sources.as_ref().is_some_and(|sources| !sources.exists())
+        && std::env::var_os("RUST_SRC_PATH").is_none()
+    {
+        // Left to look for the standard library's sources, it would install them unasked.
+        fill(&mut launch.initialization_options, json!({ "cargo": { "sysrootSrc": sources } }));
+    }
+    if !context.is_trusted() {
+        let sysroot = sysroot.ok_or_else(|| {
+            needs_trust(
+                context.site,
+                "there is no default Rust toolchain to use in place of the project's",
+            )
+        })?;
+        make_inert(launch, context, &sysroot)?;
+    }
+    // It asks for its settings again after the handshake, and the answer replaces the options.
+    launch.settings = json!({ "rust-analyzer": launch.initialization_options });
+    Ok(())
+}
+
+fn make_inert(launch: &mut Launch, context: &Context, sysroot: &Path) -> Result<(), String> {
+    let configurations =
+        context.site.root.ancestors().take_while(|folder| folder.starts_with(&context.site.tree));
+    let mut configurations = configurations
+        .flat_map(|folder| ["config.toml", "config"].map(|name| folder.join(".cargo").join(name)));
+    if let Some(file) = configurations.find(|file| file.exists() && !is_harmless(file)) {
+        return Err(needs_trust(
+            context.site,
+            &format!("{} can make the compiler load other code", file.display()),
+        ));
+    }
+    if launch.key.root.join("rust-project.json").exists()
+        || launch.key.root.join(".rust-project.json").exists()
+    {
+        return Err(needs_trust(context.site, "its rust-project.json can name a compiler"));
+    }
+    force(
+        &mut launch.initialization_options,
+        json!({ "cargo": { "buildScripts": { "enable": false } }, "procMacro": { "enable": false } }),
+    );
+    let rustc =
+        executable::program_in(&sysroot.join("bin"), "rustc").unwrap_or_else(|| "rustc".into());
+    set_variables(
+        launch,
+        [
+            ("RUSTUP_TOOLCHAIN", &sysroot.to_string_lossy()),
+            ("RUSTC", &rustc.to_string_lossy()),
+            ("RUSTC_WRAPPER", ""),
+            ("RUSTC_WORKSPACE_WRAPPER", ""),
+            ("CARGO_ENCODED_RUSTFLAGS", ""),
+            ("CARGO_NET_OFFLINE", "true"),
+        ],
+    );
+    launch.withheld = Some("build scripts, proc macros and cargo check are off".into());
+    Ok(())
+}
+
+/// Whether a Cargo configuration holds nothing that the pinned variables leave in force.
+fn is_harmless(file: &Path) -> bool {
+    let Some(configuration) = read_toml(file) else { return false };
+    let mut variables = configuration
+        .get("env")
+        .and_then(Item::as_table_like)
+        .into_iter()
+        .flat_map(|table| table.iter());
+    let steers_loading = |name: &str| {
+        ["LD_", "DYLD_", "GCONV_", "RUSTC", "RUSTUP", "PATH"]
+            .iter()
+            .any(|start| name.to_uppercase().starts_with(start))
+    };
+    !configuration.contains_key("include") && !variables.any(|(name, _)| steers_loading(name))
+}
+
+/// rustup, if `program` is only one of its stubs, which exist whether or not the component does.
+fn rustup_behind(program: &Path) -> Option<PathBuf> {
+    let rustup = executable::program_in(program.parent()?, "rustup")?;
+    (rustup.metadata().ok()?.len() == program.metadata().ok()?.len()).then_some(rustup)
+}
+
+fn printed_path(program: &Path, arguments: &[&str], folder: &Path) -> Option<PathBuf> {
+    let mut command = Command::new(program);
+    let output = command
+        .args(arguments)
+        .current_dir(folder)
+        .env("RUSTUP_AUTO_INSTALL", "0")
+        .stdin(Stdio::null())
+        .output()
+        .ok()?;
+    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().into())
+}

@@ -1,0 +1,139 @@
+//! TypeScript and JavaScript: typescript-language-server up to TypeScript 6, and `tsc` itself from 7.
+
+use std::path::{Path, PathBuf};
+
+use bifrost_actors::{backend::Launch, dialect::DialectKind};
+use serde_json::{Value, json};
+
+use super::{Builtin, Context, Server, WiderRoot, read_small};
+use crate::config::{fill, force};
+
+pub const FAMILY: Builtin = Builtin {
+    name: "typescript",
+    languages: &[
+        (".ts", "typescript"),
+        (".tsx", "typescriptreact"),
+        (".mts", "typescript"),
+        (".cts", "typescript"),
+        (".js", "javascript"),
+        (".jsx", "javascriptreact"),
+        (".mjs", "javascript"),
+        (".cjs", "javascript"),
+    ],
+    root_markers: &["tsconfig.json", "jsconfig.json", "package.json"],
+    project_files: &["tsconfig*.json", "jsconfig*.json", "package.json", "node_modules"],
+    widen_root,
+    servers,
+};
+
+/// The first version that is its own language server, and has no tsserver.
+const NATIVE_MAJOR: u32 = 7;
+
+const WRAPPER: Server = Server {
+    name: "typescript-language-server",
+    programs: &[("typescript-language-server", &["--stdio"])],
+    dialect: DialectKind::Tsserver,
+    is_node: true,
+    prepare: prepare_wrapper,
+    ..Server::PLAIN
+};
+const TSC: Server = Server {
+    name: "tsc",
+    programs: &[("tsc", &["--lsp", "--stdio"])],
+    is_node: true,
+    prepare: prepare_tsc,
+    ..Server::PLAIN
+};
+
+/// An installed `typescript` package.
+struct Package {
+    folder: PathBuf,
+    major: u32,
+}
+
+impl Package {
+    fn in_any<'a>(mut folders: impl Iterator<Item = &'a Path>) -> Option<Self> {
+        folders.find_map(|folder| {
+            let folder = folder.join("node_modules").join("typescript");
+            let manifest: Value =
+                serde_json::from_str(&read_small(&folder.join("package.json"))?).ok()?;
+            Some(Self {
+                folder,
+                major: manifest["version"].as_str()?.split('.').next()?.parse().ok()?,
+            })
+        })
+    }
+
+    fn of_project(context: &Context) -> Option<Self> {
+        Self::in_any(context.site.folders())
+    }
+
+    /// The one that Node would find from `program`.
+    fn beside(program: &Path) -> Option<Self> {
+        Self::in_any(dunce::canonicalize(program).ok()?.ancestors())
+    }
+}
+
+/// A second tsconfig, as for tests, is still part of its package.
+fn widen_root<'a>(folders: &[&'a Path]) -> WiderRoot<'a> {
+    let package = folders.iter().position(|folder| folder.join("package.json").exists())?;
+    (package > 0).then(|| (folders[package], "it holds the package.json above the file's tsconfig"))
+}
+
+fn servers(context: &Context) -> Vec<&'static Server> {
+    match Package::of_project(context) {
+        Some(package) if package.major >= NATIVE_MAJOR => vec![&TSC, &WRAPPER],
+        _ => vec![&WRAPPER, &TSC],
+    }
+}
+
+fn prepare_wrapper(launch: &mut Launch, context: &Context) -> Result<(), String> {
+    let has_tsserver = |package: &Package| package.major < NATIVE_MAJOR;
+    let own = Package::of_project(context).filter(|_| context.is_trusted()).filter(has_tsserver);
+    let tsserver = own
+        .or_else(|| Package::beside(&launch.program).filter(has_tsserver))
+        .map(|package| package.folder.join("lib").join("tsserver.js"));
+    // The syntax server answers while the project loads, from the one file that it knows.
+    fill(
+        &mut launch.initialization_options,
+        json!({ "disableAutomaticTypingAcquisition": true, "tsserver": { "useSyntaxServer": "never", "path": tsserver } }),
+    );
+    // Left to look for one, the wrapper would run the project's.
+    let may_look = context.is_trusted() && context.site.family.entry.command.is_some();
+    if launch.initialization_options["tsserver"]["path"].is_null() && !may_look {
+        return Err(format!(
+            "{} has no TypeScript below version {NATIVE_MAJOR} beside it.",
+            launch.program.display()
+        ));
+    }
+    note_withheld(launch, context);
+    Ok(())
+}
+
+fn prepare_tsc(launch: &mut Launch, context: &Context) -> Result<(), String> {
+    let is_chosen = context.site.family.entry.command.is_some();
+    if !is_chosen
+        && Package::beside(&launch.program).is_none_or(|package| package.major < NATIVE_MAJOR)
+    {
+        return Err(format!(
+            "found no typescript-language-server, and {} is below version {NATIVE_MAJOR}.",
+            launch.program.display()
+        ));
+    }
+    // Acquiring types runs npm, and installs packages unasked.
+    let no_downloads = json!({ "disableAutomaticTypeAcquisition": true, "tsserver": { "automaticTypeAcquisition": { "enabled": false } } });
+    let settings = json!({ "typescript": no_downloads, "js/ts": no_downloads });
+    if context.is_trusted() {
+        fill(&mut launch.settings, settings)
+    } else {
+        force(&mut launch.settings, settings)
+    }
+    note_withheld(launch, context);
+    Ok(())
+}
+
+fn note_withheld(launch: &mut Launch, context: &Context) {
+    if !context.is_trusted() && Package::of_project(context).is_some() {
+        launch.withheld = Some("the project's own TypeScript and its plugins were not run".into());
+    }
+}

@@ -1,0 +1,198 @@
+//! The language families: built in, configured, and from the catalog.
+
+use std::{collections::BTreeMap, path::Path, sync::Arc};
+
+use bifrost_actors::backend::language_of;
+
+use super::{
+    builtin::{self, Builtin},
+    executable,
+};
+use crate::{
+    Error, Result,
+    config::{Config, Entry},
+};
+
+/// A set of languages that one server handles.
+pub struct Family {
+    pub name: String,
+    /// Language ids by extension, which is written with its dot.
+    pub languages: BTreeMap<String, String>,
+    pub root_markers: Vec<String>,
+    pub(super) entry: Entry,
+    pub(super) builtin: Option<&'static Builtin>,
+    /// Where `entry.command` comes from.
+    pub(super) command_source: &'static str,
+}
+
+impl Family {
+    fn new(name: &str, entry: Entry, command_source: &'static str) -> Self {
+        let builtin = builtin::ALL.iter().copied().find(|builtin| builtin.name == name);
+        let own_languages = || {
+            builtin
+                .iter()
+                .flat_map(|builtin| builtin.languages)
+                .map(|(extension, id)| (extension.to_string(), id.to_string()))
+                .collect()
+        };
+        let own_markers = || {
+            builtin
+                .iter()
+                .flat_map(|builtin| builtin.root_markers)
+                .map(ToString::to_string)
+                .collect()
+        };
+        Self {
+            name: name.to_owned(),
+            languages: entry.extension_to_language.clone().unwrap_or_else(own_languages),
+            root_markers: entry.root_markers.clone().unwrap_or_else(own_markers),
+            entry,
+            builtin,
+            command_source,
+        }
+    }
+
+    pub fn handles(&self, file: &Path) -> bool {
+        language_of(&self.languages, file).is_some()
+    }
+
+    /// The extensions, without their dots.
+    pub fn extensions(&self) -> Vec<String> {
+        self.languages
+            .keys()
+            .filter_map(|extension| extension.strip_prefix('.'))
+            .map(str::to_owned)
+            .collect()
+    }
+
+    /// How to get a server for the family.
+    pub fn guidance(&self) -> String {
+        match (&self.entry.install, self.builtin) {
+            (Some(install), _) => install.clone(),
+            (None, Some(_)) => format!("Run `bifrost install {}`", self.name),
+            (None, None) => {
+                format!("Install it, or correct `{}.command` in the configuration", self.name)
+            }
+        }
+    }
+}
+
+/// The configuration, and the families that it gives.
+pub struct Families {
+    pub config: Config,
+    /// In the order that they are listed. For a file, those that the user added come first.
+    list: Vec<Arc<Family>>,
+}
+
+impl Families {
+    /// `overrides` are programs by family, from the command line.
+    pub fn new(
+        mut config: Config,
+        overrides: &BTreeMap<String, String>,
+        with_catalog: bool,
+    ) -> Self {
+        let configured = |name: &str| {
+            config.families.iter().find(|(key, _)| key == name).map(|(_, entry)| entry.clone())
+        };
+        let is_builtin = |name: &str| builtin::ALL.iter().any(|builtin| builtin.name == name);
+        let catalog = if with_catalog || config.families.iter().any(|(name, _)| !is_builtin(name)) {
+            catalog()
+        } else {
+            Vec::new()
+        };
+
+        let mut list = Vec::new();
+        for builtin in builtin::ALL {
+            let entry = configured(builtin.name).unwrap_or_default();
+            list.push(match overrides.get(builtin.name) {
+                Some(command) => {
+                    Family::new(builtin.name, entry.with_command(command), "the command line")
+                }
+                None => Family::new(builtin.name, entry, "the configuration"),
+            });
+        }
+        let mut warnings = Vec::new();
+        for (name, entry) in config.families.iter().filter(|(name, _)| !is_builtin(name)) {
+            let defaults =
+                catalog.iter().find(|(key, _)| key == name).map(|(_, entry)| entry.clone());
+            let family = Family::new(
+                name,
+                entry.clone().over(defaults.unwrap_or_default()),
+                "the configuration",
+            );
+            if family.entry.command.is_some() && !family.languages.is_empty() {
+                list.push(family);
+            } else if !entry.disabled {
+                warnings.push(format!(
+                    "the family `{name}` is ignored: it needs `command` and `extensionToLanguage`"
+                ));
+            }
+        }
+        list.retain(|family| !family.entry.disabled);
+        for (name, entry) in
+            catalog.into_iter().filter(|(name, _)| with_catalog && configured(name).is_none())
+        {
+            let family = Family::new(&name, entry, "the catalog");
+            let is_claimed =
+                |extension| list.iter().any(|earlier| earlier.languages.contains_key(extension));
+            if !family.languages.keys().any(is_claimed)
+                && family.entry.command.as_deref().is_some_and(executable::is_installed)
+            {
+                list.push(family);
+            }
+        }
+        config.warnings.extend(warnings);
+        Self { config, list: list.into_iter().map(Arc::new).collect() }
+    }
+
+    pub fn all(&self) -> &[Arc<Family>] {
+        &self.list
+    }
+
+    pub fn find(&self, file: &Path) -> Option<Arc<Family>> {
+        self.list
+            .iter()
+            .filter(|family| family.handles(file))
+            .min_by_key(|family| family.builtin.is_some())
+            .cloned()
+    }
+
+    /// The family of `file`, or an error that says how to get one.
+    pub fn of(&self, file: &Path) -> Result<Arc<Family>> {
+        self.find(file).ok_or_else(|| {
+            let kind = file.extension().map_or("files without an extension".into(), |extension| format!("`.{}` files", extension.display()));
+            let known = catalog().into_iter().map(|(name, entry)| Family::new(&name, entry, "")).find(|family| family.handles(file));
+            let advice = match known {
+                Some(family) => format!("The catalog has one for {}: start Bifrost with --catalog, once it is installed. {}", family.name, family.guidance()),
+                None => "Add one in the configuration; grep and read work on any file.".into(),
+            };
+            Error::Failed(format!("No language server is set up for {kind} ({}). {advice}", file.display()))
+        })
+    }
+}
+
+fn catalog() -> Vec<(String, Entry)> {
+    Config::parse(include_str!("catalog.json")).map(|catalog| catalog.families).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_catalog_entry_is_whole() {
+        let parsed = Config::parse(include_str!("catalog.json")).unwrap();
+        assert_eq!(parsed.warnings, Vec::<String>::new());
+        assert!(parsed.families.len() >= 50);
+        for (name, entry) in catalog() {
+            let family = Family::new(&name, entry, "");
+            assert!(family.builtin.is_none() && !family.languages.is_empty(), "{name}");
+            assert!(
+                family.entry.command.is_some()
+                    && family.entry.install.is_some()
+                    && family.entry.inert.is_some(),
+                "{name}"
+            );
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Which server a file goes to, at which root, and how that server is started.
+
+mod builtin;
+mod executable;
+mod family;
+#[cfg(feature = "cli")]
+pub mod install;
+mod resolve;
+mod root;
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use bifrost_actors::backend::Key;
+pub use family::{Families, Family};
+pub use resolve::resolve;
+
+use crate::{
+    Call, Result, paths,
+    trust::{self, Trust},
+};
+
+/// Where a file belongs.
+#[derive(Clone)]
+pub struct Site {
+    pub family: Arc<Family>,
+    pub root: PathBuf,
+    pub root_reason: String,
+    /// The repository that holds the root, or else the root. Nothing above it is the project's.
+    pub tree: PathBuf,
+    pub trust: Trust,
+}
+
+impl Site {
+    /// The site of the canonical path `file`.
+    pub fn of(call: &Call, file: &Path) -> Result<Self> {
+        let family = call.bifrost.families()?.of(file)?;
+        let (root, reason) = root::find(&family, file.parent().unwrap_or(file));
+        Self::at(call, family, root, reason)
+    }
+
+    /// The site of a file of `family` that would lie in `folder`.
+    pub fn within(call: &Call, family: Arc<Family>, folder: &Path) -> Result<Self> {
+        let (root, reason) = root::find(&family, folder);
+        Self::at(call, family, root, reason)
+    }
+
+    pub fn at(
+        call: &Call,
+        family: Arc<Family>,
+        root: PathBuf,
+        root_reason: String,
+    ) -> Result<Self> {
+        let tree = paths::repository(&root)
+            .filter(|repository| !paths::is_too_broad(repository))
+            .unwrap_or(&root)
+            .to_owned();
+        Ok(Self { family, tree, trust: trust::judge(call, &root)?, root, root_reason })
+    }
+
+    /// Whether the root holds one of its family's markers.
+    pub fn is_marked(&self) -> bool {
+        root::marker_in(&self.root, &self.family.root_markers).is_some()
+    }
+
+    pub fn key(&self) -> Key {
+        Key { family: self.family.name.clone(), root: self.root.clone() }
+    }
+
+    /// The root and the folders above it that are still the project's.
+    fn folders(&self) -> impl Iterator<Item = &Path> {
+        let repository = self.tree.join(".git").exists();
+        let is_own = move |folder: &&Path| {
+            folder.starts_with(&self.tree)
+                || !repository
+                    && self.trust.trusted
+                    && !paths::is_too_broad(folder)
+                    && !is_shared(folder)
+        };
+        self.root.ancestors().take_while(is_own)
+    }
+}
+
+/// Whether any user may put files in `folder`, as in `/tmp`.
+fn is_shared(folder: &Path) -> bool {
+    #[cfg(unix)]
+    return folder
+        .metadata()
+        .is_ok_and(|metadata| std::os::unix::fs::MetadataExt::mode(&metadata) & 0o002 != 0);
+    #[cfg(not(unix))]
+    return folder == std::env::temp_dir();
+}

@@ -1,0 +1,139 @@
+//! Chooses the program for a site and works out how to start it. Status and spawn both use this.
+
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use bifrost_actors::{backend::Launch, dialect::DialectKind};
+
+use super::{
+    Site,
+    builtin::{Context, Server},
+    executable,
+};
+use crate::{Call, Error, Result, trust};
+
+const STARTUP_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// A server that can be started.
+pub struct Resolved {
+    pub launch: Launch,
+    /// Where its program was found.
+    pub source: &'static str,
+}
+
+/// Finds the server for `site`, offline and without starting it. This blocks.
+pub fn resolve(call: &Call, site: &Site) -> Result<Resolved> {
+    let context = Context { site, home: &call.bifrost.home, for_bridge: call.for_bridge };
+    let family = &site.family;
+    let servers = family.builtin.map(|builtin| (builtin.servers)(&context)).unwrap_or_default();
+    let unavailable = |reason: String| {
+        Error::Failed(format!("The {} server is unavailable: {reason}", family.name))
+    };
+
+    if let Some(command) = &family.entry.command {
+        let source = family.command_source;
+        let name = Path::new(command).file_stem().unwrap_or_default().to_string_lossy();
+        // With arguments of its own, a program that has no known name is taken for another server.
+        let named = servers.iter().find(|server| server.is_called(&name));
+        let server = named.or(servers.first().filter(|_| family.entry.args.is_none())).copied();
+        let program = match Path::new(command).is_absolute() {
+            true => executable::at(command.as_ref()),
+            false => executable::candidates(
+                command,
+                server.map_or(command, |server| server.name),
+                server.is_some_and(|server| server.is_node),
+                site,
+                context.home,
+            )
+            .next()
+            .map(|(program, _)| program),
+        };
+        let program = program.ok_or_else(|| {
+            let guidance = family.builtin.map_or_else(
+                || family.guidance(),
+                |_| "Correct it, or remove it to use an installed server".into(),
+            );
+            unavailable(format!(
+                "`{command}`, named by {source}, is not an executable file. {guidance}."
+            ))
+        })?;
+        return prepare(&context, server, program)
+            .map(|launch| Resolved { launch, source })
+            .map_err(unavailable);
+    }
+
+    let mut objection = None;
+    for server in &servers {
+        for (name, _) in server.programs {
+            for (program, source) in
+                executable::candidates(name, server.name, server.is_node, site, context.home)
+            {
+                match prepare(&context, Some(server), program) {
+                    Ok(launch) => return Ok(Resolved { launch, source }),
+                    Err(reason) => _ = objection.get_or_insert(reason),
+                }
+            }
+        }
+    }
+    let names: Vec<_> = servers.iter().map(|server| server.name).collect();
+    let reason = objection.unwrap_or_else(|| format!("found no {}.", names.join(" or ")));
+    Err(unavailable(if reason.contains("bifrost ") {
+        reason
+    } else {
+        format!("{reason} {}.", family.guidance())
+    }))
+}
+
+fn prepare(context: &Context, server: Option<&Server>, program: PathBuf) -> Result<Launch, String> {
+    let (site, entry) = (context.site, &context.site.family.entry);
+    let program_name = program.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let name = server.map_or(program_name.as_str(), |server| server.name);
+    if !site.trust.trusted && !entry.inert.unwrap_or(server.is_some_and(|server| server.is_inert)) {
+        return Err(needs_trust(site, &format!("{name} can run the project's code")));
+    }
+    let builtin = site.family.builtin;
+    let mut launch = Launch {
+        key: site.key(),
+        server: name.to_owned(),
+        dialect: server.map_or(DialectKind::Generic, |server| server.dialect),
+        args: entry
+            .args
+            .clone()
+            .or_else(|| server.map(|server| server.arguments_for(&program_name)))
+            .unwrap_or_default(),
+        program,
+        env: entry.env.clone().unwrap_or_default(),
+        initialization_options: entry.initialization_options.clone(),
+        settings: entry.settings.clone(),
+        startup_timeout: entry
+            .startup_timeout()
+            .or(server.and_then(|server| server.startup_timeout))
+            .unwrap_or(STARTUP_TIMEOUT),
+        languages: site.family.languages.clone(),
+        project_files: builtin.map_or_else(
+            || site.family.root_markers.clone(),
+            |builtin| builtin.project_files.iter().map(ToString::to_string).collect(),
+        ),
+        tree: site.tree.clone(),
+        trusted: site.trust.trusted,
+        withheld: None,
+    };
+    if !site.trust.trusted
+        && let Ok(path) = std::env::join_paths(executable::search_path(site))
+    {
+        launch.env.entry("PATH".into()).or_insert_with(|| path.to_string_lossy().into_owned());
+    }
+    server.map_or(Ok(()), |server| (server.prepare)(&mut launch, context))?;
+    Ok(launch)
+}
+
+/// Why a server may not start in an untrusted root, and what to do.
+pub(super) fn needs_trust(site: &Site, danger: &str) -> String {
+    format!(
+        "{} is untrusted, and {danger}. If you trust it, run `{}`.",
+        site.root.display(),
+        trust::command(&site.root)
+    )
+}

@@ -1,0 +1,178 @@
+//! `hover`, `check_file` and `edit_file`: type checking alone, with texts held in memory.
+
+use std::path::PathBuf;
+
+use bifrost_actors::{backend::Access, protocol::document, text::Units};
+use lsp_types::Position;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{
+    Effect, Report, Status, Tool,
+    lsp::{self, Check, LspReport},
+};
+use crate::{
+    Call, Error, Result,
+    language::{Fault, Question, Scope, site_of},
+    paths,
+    render::{clipped, counted, page::Window},
+    servers::Site,
+};
+
+/// The server's Markdown for a position.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Hover {
+    /// The file
+    pub file: String,
+    /// The line, from 0
+    pub line: u32,
+    /// The column, from 0, in UTF-16 units
+    pub character: u32,
+}
+
+/// The problems in a file's overlay, or else on disk.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct CheckFile {
+    /// The file
+    pub file: String,
+}
+
+/// Sets the text that `hover` and `check_file` see in place of a file.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct EditFile {
+    /// The file
+    pub file: String,
+    /// Its whole text
+    pub content: String,
+}
+
+/// The result of `hover`.
+#[derive(Debug, Serialize)]
+pub struct HoverReport {
+    /// The server's Markdown, which is empty if it has none.
+    pub markdown: String,
+    /// What the answer may lack, and whether it rests on an overlay.
+    pub notes: Vec<String>,
+}
+
+/// The result of `edit_file`.
+#[derive(Debug, Serialize)]
+pub struct OverlayReport {
+    /// The file that the overlay stands in for.
+    pub path: String,
+}
+
+/// A file, its site and the overlays in that site.
+struct Subject {
+    call: Call,
+    site: Site,
+    access: Access,
+    file: PathBuf,
+}
+
+impl Subject {
+    async fn of(call: &Call, given: &str) -> Result<Self> {
+        let file = paths::canonical_once_created(&call.absolute(given));
+        let site = site_of(call, &file).await?;
+        let substitutes = call.bifrost.overlays.current(|path| {
+            path.starts_with(&site.tree) && site.family.handles(path) || path == file
+        });
+        if !substitutes.contains_key(&file) {
+            paths::canonical(&file)?;
+        }
+        let access = Access { files: vec![file.clone()], substitutes, exclusive: false };
+        Ok(Self { call: Call { for_bridge: true, ..call.clone() }, site, access, file })
+    }
+
+    fn overlay_note(&self) -> Option<String> {
+        let count = self.access.substitutes.len();
+        (count > 0).then(|| {
+            format!("overlay: based on the text in memory for {}.", counted(count, "file"))
+        })
+    }
+}
+
+impl Tool for Hover {
+    const NAME: &str = "hover";
+    const DESCRIPTION: &str = "The type and documentation at a position, as the language server's Markdown. The position counts from 0, in UTF-16 units.";
+    const EFFECT: Effect = Effect::ReadOnly;
+    type Output = HoverReport;
+
+    async fn run(self, call: &Call) -> Result<HoverReport> {
+        let subject = &Subject::of(call, &self.file).await?;
+        let question = Question {
+            call: &subject.call,
+            site: &subject.site,
+            operation: "hover",
+            access: subject.access.clone(),
+        };
+        let position = Position::new(self.line, self.character);
+        question.ask(|view| async move {
+            let text = view.open(&subject.file)?;
+            let offset = text.offset_of_position(position, Units::Utf16);
+            if text.position(offset, Units::Utf16).line != position.line {
+                let lines = counted(text.line_count(), "line");
+                return Err(Error::Failed(format!("{}: there is no line {}. Lines count from 0 here, and it has {lines}.", subject.file.display(), position.line)).into());
+            }
+            let params = json!({ "textDocument": document(&subject.file), "position": text.position(offset, view.units()) });
+            let mut markdown = lsp::hover_text(&view, params).await?;
+            if let Some(budget) = call.budget.filter(|budget| markdown.len() > *budget) {
+                markdown = clipped(&markdown, budget / 4);
+            }
+            let notes = Scope::of(call, &view).notes.into_iter().chain(subject.overlay_note()).collect();
+            if view.is_outdated().await? { Err(Fault::Outdated) } else { Ok(HoverReport { markdown, notes }) }
+        })
+        .await
+    }
+}
+
+impl Tool for CheckFile {
+    const NAME: &str = "check_file";
+    const DESCRIPTION: &str =
+        "The errors and warnings in a file: in its overlay if edit_file has set one, else on disk.";
+    const EFFECT: Effect = Effect::ReadOnly;
+    type Output = LspReport;
+
+    async fn run(self, call: &Call) -> Result<LspReport> {
+        let subject = Subject::of(call, &self.file).await?;
+        let note = subject.overlay_note();
+        let Subject { call, site, access: Access { files, substitutes, .. }, .. } = subject;
+        let check = Check { call: &call, site: &site, files, substitutes, new_only: false };
+        let (mut answer, _) = check.run(Window::new(None, Some(0), call.budget)).await?;
+        answer.scope.notes.extend(note);
+        Ok(answer.into())
+    }
+}
+
+impl Tool for EditFile {
+    const NAME: &str = "edit_file";
+    const DESCRIPTION: &str = "Give hover and check_file this text in place of the file. The disk is NOT written. The overlay ends when the file changes on disk.";
+    const EFFECT: Effect = Effect::Internal;
+    type Output = OverlayReport;
+
+    async fn run(self, call: &Call) -> Result<OverlayReport> {
+        let file = paths::canonical_once_created(&call.absolute(&self.file));
+        call.bifrost.families()?.of(&file)?;
+        call.bifrost.overlays.set(&file, lsp::stand_in(&self.content)?)?;
+        Ok(OverlayReport { path: call.shown(&file) })
+    }
+}
+
+impl Report for HoverReport {
+    fn text(&self) -> String {
+        let markdown =
+            if self.markdown.is_empty() { "no hover information" } else { &self.markdown };
+        self.notes.iter().fold(markdown.to_owned(), |text, note| format!("{text}\n\n{note}"))
+    }
+
+    fn status(&self) -> Status {
+        if self.markdown.is_empty() { Status::Negative } else { Status::Success }
+    }
+}
+
+impl Report for OverlayReport {
+    fn text(&self) -> String {
+        format!("overlay set for {}; the disk was not written.", self.path)
+    }
+}

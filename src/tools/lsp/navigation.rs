@@ -1,0 +1,194 @@
+//! The operations on one symbol.
+
+use bifrost_actors::{backend::View, protocol::items};
+use serde_json::{Value, json};
+
+use super::{Answer, Listing, Lsp, LspOperation, LspReport, Place};
+use crate::{
+    Call, Error, Result,
+    language::{
+        Fault, Feature, Question, Scope, locate,
+        locations::Locations,
+        mentions::{self, Unexamined},
+        target::Target,
+    },
+    render::{clipped, counted},
+    servers::Site,
+};
+
+const HOVER: Feature =
+    Feature { name: "hover", method: "textDocument/hover", capability: "/hoverProvider" };
+const DEFINITION: Feature = Feature {
+    name: "definition",
+    method: "textDocument/definition",
+    capability: "/definitionProvider",
+};
+const TYPE_DEFINITION: Feature = Feature {
+    name: "typeDefinition",
+    method: "textDocument/typeDefinition",
+    capability: "/typeDefinitionProvider",
+};
+const IMPLEMENTATION: Feature = Feature {
+    name: "implementation",
+    method: "textDocument/implementation",
+    capability: "/implementationProvider",
+};
+const CALL_HIERARCHY: Feature = Feature {
+    name: "call hierarchies",
+    method: "textDocument/prepareCallHierarchy",
+    capability: "/callHierarchyProvider",
+};
+
+const MAX_HOVER_LINE: usize = 4000;
+
+pub async fn run(call: &Call, request: &Lsp) -> Result<LspReport> {
+    request.address().check()?;
+    if request.content.is_some() {
+        return Err(Error::failed("`content` is for diagnostics only."));
+    }
+    let (site, file) = locate(call, &request.file_path).await?;
+    let (site, file) = (&site, &file);
+    let operation = crate::tools::word_of(request.operation);
+    let question = Question::about(call, site, &operation, file);
+    let answer = question.ask(|view| async move {
+        let target = request.address().resolve(&view, file).await?;
+        let answer = match request.operation {
+            LspOperation::Hover => hover(call, request, &view, &target).await?,
+            _ => places(call, site, request, &view, &target).await?,
+        };
+        if view.is_outdated().await? { Err(Fault::Outdated) } else { Ok(answer) }
+    });
+    Ok(answer.await?.into())
+}
+
+/// The server's Markdown for a position, which is empty if it has none.
+pub async fn hover_text(view: &View, position: Value) -> Result<String, Fault> {
+    fn markdown(contents: &Value) -> String {
+        match (contents, contents["language"].as_str(), contents["value"].as_str()) {
+            (Value::String(text), ..) => text.clone(),
+            (Value::Array(parts), ..) => {
+                parts.iter().map(markdown).collect::<Vec<_>>().join("\n\n")
+            }
+            (_, Some(language), Some(code)) => format!("```{language}\n{code}\n```"),
+            (.., text) => text.unwrap_or_default().to_owned(),
+        }
+    }
+    Ok(markdown(&HOVER.ask(view, position).await?["contents"]))
+}
+
+async fn hover(call: &Call, request: &Lsp, view: &View, target: &Target) -> Result<Answer, Fault> {
+    let text = hover_text(view, target.params(view)).await?;
+    let lines: Vec<_> = text.trim().lines().collect();
+    let page = request.window(call).take(lines.into_iter(), |line| {
+        let line = if line.len() > MAX_HOVER_LINE {
+            clipped(line, MAX_HOVER_LINE)
+        } else {
+            line.to_owned()
+        };
+        let size = line.len() + 2;
+        (line, size)
+    });
+    Ok(answer(Scope::of(call, view), target, Listing::Hover(page)))
+}
+
+async fn places(
+    call: &Call,
+    site: &Site,
+    request: &Lsp,
+    view: &View,
+    target: &Target,
+) -> Result<Answer, Fault> {
+    let ask = || locations(view, target, request.operation);
+    let (mut found, unexamined) = match request.operation {
+        LspOperation::References | LspOperation::IncomingCalls | LspOperation::Implementation => {
+            mentions::complete(call, site, view, target, ask).await?
+        }
+        _ => (ask().await?, Unexamined::default()),
+    };
+    if view.open_odd_files(found.files().take(view.open_budget())) {
+        found = ask().await?;
+    }
+    let mut scope = Scope::of(call, view);
+    unexamined.note(&target.name, &mut scope);
+    if found.skipped > 0 {
+        scope.notes.push(format!(
+            "incomplete: the server also gave {} with no place in a file on disk.",
+            counted(found.skipped, "result")
+        ));
+    }
+    let page = Place::page(
+        view,
+        &scope,
+        found.sorted().without_deleted(&site.tree).found,
+        &mut request.window(call),
+    );
+    Ok(answer(scope, target, Listing::Places(page)))
+}
+
+fn answer(mut scope: Scope, target: &Target, listing: Listing) -> Answer {
+    scope.notes.extend(target.note.clone());
+    let place = format!("{}:{}", scope.shown(&target.file), target.point());
+    let subject = if target.name.is_empty() {
+        place
+    } else {
+        format!("{} ({place})", clipped(&target.name, 200))
+    };
+    Answer { scope, subject, listing }
+}
+
+async fn locations(
+    view: &View,
+    target: &Target,
+    operation: LspOperation,
+) -> Result<Locations, Fault> {
+    let feature = match operation {
+        LspOperation::Definition => DEFINITION,
+        LspOperation::TypeDefinition => TYPE_DEFINITION,
+        LspOperation::Implementation => IMPLEMENTATION,
+        LspOperation::References => return mentions::references(view, target).await,
+        _ => return calls(view, target, operation).await,
+    };
+    Ok(Locations::of(&feature.ask(view, target.params(view)).await?))
+}
+
+async fn calls(view: &View, target: &Target, operation: LspOperation) -> Result<Locations, Fault> {
+    let functions = CALL_HIERARCHY.ask(view, target.params(view)).await?;
+    if items(&functions).is_empty() && view.gaps().is_empty() {
+        let place = format!("{}:{}", target.file.display(), target.point());
+        return Err(Error::Failed(format!(
+            "{place}: the server finds no function at `{}`. For other symbols, ask for references.",
+            target.name
+        ))
+        .into());
+    }
+    let mut found = Locations::default();
+    let name = |function: &Value| clipped(function["name"].as_str().unwrap_or_default(), 120);
+    for function in items(&functions) {
+        let ask =
+            |method| Feature { method, ..CALL_HIERARCHY }.send(view, json!({ "item": function }));
+        match operation {
+            LspOperation::IncomingCalls => {
+                for call in items(&ask("callHierarchy/incomingCalls").await?) {
+                    for range in items(&call["fromRanges"]) {
+                        found.add(
+                            &call["from"]["uri"],
+                            range,
+                            Some(format!("in {}", name(&call["from"]))),
+                        );
+                    }
+                }
+            }
+            LspOperation::OutgoingCalls => {
+                for call in items(&ask("callHierarchy/outgoingCalls").await?) {
+                    found.add(
+                        &call["to"]["uri"],
+                        &call["to"]["selectionRange"],
+                        Some(name(&call["to"])),
+                    );
+                }
+            }
+            _ => found.add(&function["uri"], &function["selectionRange"], Some(name(function))),
+        }
+    }
+    Ok(found)
+}

@@ -1,0 +1,137 @@
+//! The declarations of a file, and those of a project that match a query.
+
+use std::path::Path;
+
+use bifrost_actors::{backend::View, protocol::items};
+use serde_json::json;
+
+use super::{Answer, Listing, Lsp, LspReport, Place, each_site};
+use crate::{
+    Call, Error, Result,
+    language::{
+        Fault, Feature, Question, Scope, locate, locations::Locations, mentions, symbols,
+        target::words,
+    },
+    render::{clipped, counted, excerpt, page::Window, some_of},
+    servers::Site,
+};
+
+const WORKSPACE_SYMBOL: Feature = Feature {
+    name: "workspaceSymbol",
+    method: "workspace/symbol",
+    capability: "/workspaceSymbolProvider",
+};
+
+pub async fn of_file(call: &Call, request: &Lsp) -> Result<LspReport> {
+    let (site, file) = locate(call, &request.file_path).await?;
+    let file = &file;
+    let question = Question::about(call, &site, "documentSymbol", file);
+    let answer = question.ask(|view| async move {
+        let text = view.open(file)?;
+        let mut symbols = symbols::of(&view, file).await?;
+        symbols.retain(|symbol| !symbol.is_local);
+        let scope = Scope::of(call, &view);
+        let path = scope.shown(file);
+        let page = request.window(call).take(symbols.into_iter(), |symbol| {
+            let point = text.point(symbol.name_at);
+            let last_line = text.point(symbol.span.end).line;
+            let label = if last_line > point.line {
+                format!("{} to {last_line}", symbol.kind)
+            } else {
+                symbol.kind.to_owned()
+            };
+            let source = excerpt(text.line(point.line).unwrap_or_default(), point.column);
+            let place = Place {
+                path: path.clone(),
+                point,
+                text: source,
+                label: Some(label),
+                depth: symbol.containers.len(),
+            };
+            let size = place.size();
+            (place, size)
+        });
+        if view.is_outdated().await? {
+            return Err(Fault::Outdated);
+        }
+        Ok(Answer {
+            scope,
+            subject: format!("the declarations in {path}"),
+            listing: Listing::Places(page),
+        })
+    });
+    Ok(answer.await?.into())
+}
+
+pub async fn of_workspace(call: &Call, request: &Lsp) -> Result<LspReport> {
+    let query = request
+        .query
+        .as_deref()
+        .or(request.symbol.as_deref())
+        .map(str::trim)
+        .filter(|query| !query.is_empty());
+    let query =
+        query.ok_or_else(|| Error::failed("workspaceSymbol needs `query`, the name to find."))?;
+    each_site(call, request, |site, files, window| async move {
+        // Some servers have no project until a file is open, and the middle one is rarely a stray.
+        let origin = &files[files.len() / 2];
+        Question::about(call, &site, "workspaceSymbol", origin)
+            .ask(|view| search(call, &site, view, origin, query, window))
+            .await
+    })
+    .await
+}
+
+async fn search(
+    call: &Call,
+    site: &Site,
+    view: View,
+    origin: &Path,
+    query: &str,
+    mut window: Window,
+) -> Result<(Answer, Window), Fault> {
+    let answer = WORKSPACE_SYMBOL.ask(&view, json!({ "query": query })).await?;
+    let (mut exact, mut similar) = (Locations::default(), Locations::default());
+    for symbol in items(&answer) {
+        let name = symbol["name"].as_str().unwrap_or_default();
+        let label = clipped(&format!("{} {name}", symbols::kind_name(&symbol["kind"])), 120);
+        let list = if name == query || symbols::short_name(name) == query {
+            &mut exact
+        } else {
+            &mut similar
+        };
+        list.add(&symbol["location"]["uri"], &symbol["location"]["range"], Some(label));
+    }
+
+    let mut scope = Scope::of(call, &view);
+    if items(&answer).len() >= view.symbol_limit() || exact.skipped + similar.skipped > 0 {
+        scope
+            .notes
+            .push("incomplete: the server gave only part of its list. Use a longer query.".into());
+    }
+    if exact.found.is_empty() && words(query).eq([query]) {
+        let files = mentions::files_with(call, site, &[query.to_owned()]).await?.files;
+        let mut unloaded = view.reach(origin, files).await?;
+        unloaded.if_opened.append(&mut unloaded.beyond);
+        if !unloaded.if_opened.is_empty() {
+            let names = some_of(unloaded.if_opened.iter().map(|file| scope.shown(file)));
+            scope.notes.push(format!("may be incomplete: `{query}` is in {} ({names}) that the server may not have loaded.", counted(unloaded.if_opened.len(), "file")));
+        }
+    }
+    // Exact matches must not be pushed off the first page by the server's looser ones.
+    let found =
+        [exact, similar].map(|list| list.sorted().without_deleted(&site.tree).found).concat();
+    let mut page = Place::page(&view, &scope, found, &mut window);
+    page.items.sort_by(|left, right| (&left.path, left.point).cmp(&(&right.path, right.point)));
+    if view.is_outdated().await? {
+        return Err(Fault::Outdated);
+    }
+    Ok((
+        Answer {
+            scope,
+            subject: format!("`{}`", clipped(query, 200)),
+            listing: Listing::Places(page),
+        },
+        window,
+    ))
+}

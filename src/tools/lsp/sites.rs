@@ -1,0 +1,61 @@
+//! Runs an operation on a file's site, or on each site in a folder.
+
+use std::path::PathBuf;
+
+use super::{Answer, Lsp, LspReport};
+use crate::{
+    Call, Result,
+    language::{folder, locate},
+    paths,
+    render::{counted, page::Window, some_of},
+    servers::Site,
+};
+
+/// How many servers one call may start.
+const MAX_SITES: usize = 4;
+
+/// `ask` gets a site, its files and the room left in the result, and gives back what room remains.
+pub async fn each_site<Asked: Future<Output = Result<(Answer, Window)>>>(
+    call: &Call,
+    request: &Lsp,
+    ask: impl Fn(Site, Vec<PathBuf>, Window) -> Asked,
+) -> Result<LspReport> {
+    let path = call.absolute(&request.file_path);
+    let mut window = request.window(call);
+    if !path.is_dir() {
+        let (site, file) = locate(call, &request.file_path).await?;
+        return Ok(ask(site, vec![file], window).await?.0.into());
+    }
+
+    let mut sources = folder::sources_in(call, &paths::canonical(&path)?).await?;
+    let mut report = LspReport { answers: Vec::new(), left_out: Vec::new() };
+    let others = sources.sites.split_off(sources.sites.len().min(MAX_SITES));
+    let mut first_error = None;
+    for (site, files) in sources.sites {
+        let files_of_family = counted(files.len(), &format!("{} file", site.family.name));
+        match ask(site, files, window).await {
+            Ok((answer, rest)) => {
+                report.answers.push(answer);
+                window = rest;
+            }
+            Err(error) => {
+                report.left_out.push(format!("no answer for {files_of_family}. {error}"));
+                first_error.get_or_insert(error);
+            }
+        }
+    }
+    if !others.is_empty() {
+        let roots = some_of(
+            others
+                .iter()
+                .map(|(site, _)| format!("{} at {}", site.family.name, call.shown(&site.root))),
+        );
+        report.left_out.push(format!("only {MAX_SITES} projects are asked at once, which leaves out {roots}. Name their folders."));
+    }
+    if sources.is_partial {
+        report.left_out.push(
+            "part of the folder could not be listed, or it is too large. Name a subfolder.".into(),
+        );
+    }
+    first_error.filter(|_| report.answers.is_empty()).map_or(Ok(report), Err)
+}

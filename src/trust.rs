@@ -1,0 +1,121 @@
+//! Which roots may have their code run by a language server.
+
+use std::{
+    collections::BTreeSet,
+    fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use bifrost_actors::private;
+use serde::{Deserialize, Serialize};
+
+use crate::{Call, Error, Result, paths};
+
+const FORMAT_VERSION: u32 = 1;
+
+/// Whether a root is trusted, and why.
+#[derive(Clone, Debug, Serialize)]
+pub struct Trust {
+    pub trusted: bool,
+    pub reason: String,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Stored {
+    version: u32,
+    folders: BTreeSet<PathBuf>,
+}
+
+pub fn judge(call: &Call, root: &Path) -> Result<Trust> {
+    let trusted = |reason: String| Ok(Trust { trusted: true, reason });
+    let repository =
+        paths::repository(&call.dir).filter(|repository| !paths::is_too_broad(repository));
+    if !paths::is_too_broad(&call.dir) && root.starts_with(repository.unwrap_or(&call.dir)) {
+        return trusted("it is in the launch directory or its repository".into());
+    }
+    if repository.is_some_and(|repository| {
+        worktrees(repository).iter().any(|worktree| root.starts_with(worktree))
+    }) {
+        return trusted("it is in a worktree of the launch directory's repository".into());
+    }
+    if let Some(folder) = call.trusted.iter().find(|folder| root.starts_with(folder)) {
+        return trusted(format!("--trust {}", folder.display()));
+    }
+    match list(&call.bifrost.home)?.iter().find(|folder| root.starts_with(folder)) {
+        Some(folder) => trusted(format!("{} is on the trust list", folder.display())),
+        None => Ok(Trust {
+            trusted: false,
+            reason: format!(
+                "it is outside the launch directory and the trust list; to trust it, run `{}`",
+                command(root)
+            ),
+        }),
+    }
+}
+
+/// The command that trusts `root`.
+pub fn command(root: &Path) -> String {
+    format!("bifrost trust {}", paths::quoted(root))
+}
+
+/// The remembered folders.
+pub fn list(home: &Path) -> Result<BTreeSet<PathBuf>> {
+    let file = home.join("trust.json");
+    let stored: Stored = match fs::read(&file) {
+        Ok(bytes) => {
+            serde_json::from_slice(&bytes).map_err(|error| Error::io(&file, &error.into()))?
+        }
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Stored::default(),
+        Err(error) => return Err(Error::io(&file, &error)),
+    };
+    if stored.version > FORMAT_VERSION {
+        return Err(Error::Failed(format!(
+            "{} was written by a later Bifrost. Upgrade to use it.",
+            file.display()
+        )));
+    }
+    Ok(stored.folders)
+}
+
+/// Changes the remembered folders, safely against another process that does the same.
+#[cfg_attr(not(feature = "cli"), expect(dead_code))]
+pub fn update<T>(home: &Path, change: impl FnOnce(&mut BTreeSet<PathBuf>) -> T) -> Result<T> {
+    let in_home = |error: io::Error| Error::io(home, &error);
+    private::create_folder(home).map_err(in_home)?;
+    let lock = fs::File::create(home.join("trust.lock")).map_err(in_home)?;
+    lock.lock().map_err(in_home)?;
+
+    let mut folders = list(home)?;
+    let outcome = change(&mut folders);
+    let write = || {
+        let mut file = tempfile::NamedTempFile::new_in(home)?;
+        file.write_all(&serde_json::to_vec_pretty(&Stored { version: FORMAT_VERSION, folders })?)?;
+        file.as_file().sync_all()?;
+        file.persist(home.join("trust.json"))?;
+        Ok(outcome)
+    };
+    write().map_err(in_home)
+}
+
+/// The checkouts of a repository, by its own records. A folder's claim to be one proves nothing.
+fn worktrees(repository: &Path) -> Vec<PathBuf> {
+    let follow = |base: &Path, file: PathBuf| {
+        let target = fs::read_to_string(file).ok()?;
+        dunce::canonicalize(base.join(target.trim().trim_start_matches("gitdir: "))).ok()
+    };
+    let own =
+        follow(repository, repository.join(".git")).unwrap_or_else(|| repository.join(".git"));
+    let common = follow(&own, own.join("commondir")).unwrap_or(own);
+    let records = fs::read_dir(common.join("worktrees"))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    let linked = records.filter_map(|record| follow(&record, record.join("gitdir")));
+    let git_entries = linked.chain(common.ends_with(".git").then(|| common.clone()));
+    git_entries
+        .filter_map(|entry| Some(entry.parent()?.to_owned()))
+        .filter(|folder| !paths::is_too_broad(folder))
+        .collect()
+}

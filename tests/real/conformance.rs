@@ -1,0 +1,130 @@
+//! The same promises, kept with every real server.
+
+use serde_json::json;
+
+use crate::{
+    fixtures::{Fixture, file_name},
+    support::{assert_has, assert_lacks, assert_whole, processes},
+};
+
+const ROUNDS: usize = 20;
+
+macro_rules! for_each_server {
+    ($($server:ident: $fixture:ident),*) => {$(
+        mod $server {
+            for_each_server!(@tests $fixture:
+                the_first_answer_is_complete,
+                navigation_finds_each_place,
+                a_broken_and_fixed_file_is_seen_at_once,
+                a_broken_and_fixed_dependency_is_seen_at_once,
+                a_new_and_deleted_file_is_seen_at_once,
+                content_is_checked_once_and_leaves_no_trace,
+                a_killed_server_is_replaced
+            );
+        }
+    )*};
+    (@tests $fixture:ident: $($test:ident),*) => {$(
+        #[test]
+        fn $test() {
+            super::$test(&crate::fixtures::$fixture);
+        }
+    )*};
+}
+
+for_each_server!(pyright: PYRIGHT, pyrefly: PYREFLY, ty: TY, tsserver: TSSERVER, tsc: TSC, rust_analyzer: RUST_ANALYZER, gopls: GOPLS, clangd: CLANGD);
+
+fn the_first_answer_is_complete(fixture: &'static Fixture) {
+    let project = fixture.start();
+    let first = project.references();
+    assert_has(&first, &[file_name(fixture.caller.path), "total(1)"]);
+    assert_whole(&first);
+    assert_eq!(first, project.references());
+}
+
+fn navigation_finds_each_place(fixture: &'static Fixture) {
+    let project = fixture.start();
+    let (library, caller) = (fixture.library.path, fixture.caller.path);
+    let call = json!({ "line": 4, "symbol": "total" });
+    assert_has(
+        &project.lsp("definition", caller, call.clone()),
+        &["1 result", file_name(library), "total("],
+    );
+    assert_has(&project.lsp("hover", caller, call), &["```", "count"]);
+    assert_has(
+        &project.lsp("documentSymbol", library, json!({})),
+        &["1 result", "total(", "[function"],
+    );
+    assert_has(
+        &project.lsp("workspaceSymbol", ".", json!({ "query": "total" })),
+        &[file_name(library), "total("],
+    );
+    assert_has(
+        &project.lsp("incomingCalls", library, json!({ "symbol": "total" })),
+        &["1 result", "total(1)"],
+    );
+}
+
+fn break_and_fix(fixture: &'static Fixture, source: &crate::fixtures::Source) {
+    let project = fixture.start();
+    for round in 0..ROUNDS {
+        let token = format!("Token{round}x");
+        project.sandbox.write(source.path, source.broken.replace("TOKEN", &token));
+        assert_has(&project.check_caller(), &[" error ", &token]);
+        project.sandbox.write(source.path, source.sound);
+        assert_has(&project.check_caller(), &["no problems"]);
+    }
+}
+
+fn a_broken_and_fixed_file_is_seen_at_once(fixture: &'static Fixture) {
+    break_and_fix(fixture, &fixture.caller);
+}
+
+fn a_broken_and_fixed_dependency_is_seen_at_once(fixture: &'static Fixture) {
+    break_and_fix(fixture, &fixture.library);
+}
+
+fn a_new_and_deleted_file_is_seen_at_once(fixture: &'static Fixture) {
+    let project = fixture.start();
+    let before = project.references();
+    let index = fixture.index.map(|(path, line)| (path, line, project.sandbox.read(path)));
+    for round in 0..ROUNDS {
+        let token = format!("extra{round}");
+        let path = fixture.extra.0.replace("TOKEN", &token);
+        project.sandbox.write(&path, fixture.extra.1);
+        if let Some((path, line, original)) = &index {
+            project
+                .sandbox
+                .write(path, [original, line.replace("TOKEN", &token).as_bytes()].concat());
+        }
+        let with_it = project.references();
+        assert_has(&with_it, &[file_name(&path), "total(1)", "total(2)"]);
+        assert_whole(&with_it);
+
+        std::fs::remove_file(project.sandbox.dir.join(path)).unwrap();
+        if let Some((path, _, original)) = &index {
+            project.sandbox.write(path, original);
+        }
+        assert_eq!(project.references(), before);
+    }
+}
+
+fn content_is_checked_once_and_leaves_no_trace(fixture: &'static Fixture) {
+    let project = fixture.start();
+    let content = fixture.caller.sound.replace("total(1)", "total(1, 2, 3)");
+    assert_has(
+        &project.lsp("diagnostics", fixture.caller.path, json!({ "content": content })),
+        &["4:", " error "],
+    );
+    assert_eq!(project.sandbox.read(fixture.caller.path), fixture.caller.sound.as_bytes());
+    assert_has(&project.check_caller(), &["no problems"]);
+    assert_lacks(&project.references(), &["2, 3"]);
+}
+
+fn a_killed_server_is_replaced(fixture: &'static Fixture) {
+    let project = fixture.start();
+    let before = project.references();
+    let pid = project.mcp.server_pid(fixture.family);
+    processes::signal_tree(pid, sysinfo::Signal::Kill);
+    assert_eq!(project.references(), before);
+    assert_ne!(project.mcp.server_pid(fixture.family), pid);
+}
