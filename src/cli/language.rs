@@ -11,7 +11,7 @@ use crate::{
     language::locate,
     paths,
     servers::{self, install},
-    tools::{Lsp, LspServers, Report, Status},
+    tools::{Lsp, Report, Status},
     trust::{self, Trust},
 };
 
@@ -31,9 +31,6 @@ Examples:
     /// Show the server, root and trust that a file gets, and why; starts no server
     #[command(after_help = "Example:\n  bifrost resolve shop/cart.py")]
     Resolve { file: String },
-    /// List the language servers
-    #[command(after_help = "Example:\n  bifrost servers")]
-    Servers,
     /// Install a tested version of a language server
     #[command(
         after_help = "Examples:\n  bifrost install python\n  bifrost install typescript rust\n  bifrost install ty"
@@ -63,7 +60,6 @@ impl Command {
     pub async fn run(self, session: &Session) -> Result<Status> {
         match self {
             Self::Lsp(request) => session.run(request).await,
-            Self::Servers => session.run(LspServers::default()).await,
             Self::Resolve { file } => Ok(session.print(&resolve(session, &file).await?)),
             Self::Install { names } => {
                 let recipes =
