@@ -91,8 +91,9 @@ impl Selection {
                 || seen_from(path, bases)
                     .any(|path| path.starts_with(start) || start.starts_with(path))
         };
-        !(self.skip_dependencies && name() == "node_modules")
-            && !self.exclude.as_ref().is_some_and(|globs| globs.matches(path, name(), bases))
+        let is_left_out = self.skip_dependencies && name() == "node_modules"
+            || self.exclude.as_ref().is_some_and(|globs| globs.matches(path, name(), bases));
+        !is_left_out
             && self.include.as_ref().is_none_or(|globs| globs.folders.iter().any(on_the_way))
     }
 }

@@ -14,7 +14,7 @@ use crate::{
 
 /// A search for files by name.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[cfg_attr(feature = "cli", derive(clap::Args))]
+#[cfg_attr(feature = "cli", derive(clap::Args), group(skip))]
 pub struct Glob {
     /// Such as `*.rs` or `src/**/test_*.py` (default: every file)
     pub pattern: Option<String>,
