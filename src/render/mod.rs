@@ -2,6 +2,7 @@
 
 pub mod grouped;
 pub mod page;
+pub mod places;
 
 /// `1 file`, `2 files`, `3 matches`.
 pub fn counted(count: usize, noun: &str) -> String {

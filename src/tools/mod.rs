@@ -12,14 +12,17 @@ pub(crate) mod status;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-pub use crate::{language::Scope, render::page::Page};
+pub use crate::{
+    language::Scope,
+    render::{page::Page, places::FileProblem},
+};
 pub use bifrost_actors::{
     problem::{Problem, Severity},
     supervisor::{BackendState, BackendStatus},
     text::Point,
 };
 pub use bridge::{CheckFile, EditFile, Hover, HoverReport, OverlayReport};
-pub use lsp::{Answer, FileProblem, Listing, Lsp, LspOperation, LspReport, Place, Problems};
+pub use lsp::{Answer, Listing, Lsp, LspOperation, LspReport, Place, Problems};
 pub use registry::{Entry, Reply, find, select};
 pub use status::{FamilyStatus, LspServers, LspStatus, ServersReport};
 

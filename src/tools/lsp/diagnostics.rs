@@ -8,12 +8,12 @@ use bifrost_actors::{
     text::Text,
 };
 
-use super::{Answer, FileProblem, Listing, Lsp, LspReport, Problems, each_site};
+use super::{Answer, Listing, Lsp, LspReport, Problems, each_site};
 use crate::{
     Call, Error, Result,
     language::{Fault, Question, Scope, site_of},
     paths,
-    render::{counted, page::Window, some_of},
+    render::{counted, page::Window, places::FileProblem, some_of},
     servers::Site,
 };
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub(super) use diagnostics::{Check, stand_in};
 pub(super) use navigation::hover_text;
-pub use report::{Answer, FileProblem, Listing, LspReport, Place, Problems};
+pub use report::{Answer, Listing, LspReport, Place, Problems};
 use sites::each_site;
 
 use super::{Effect, Tool};

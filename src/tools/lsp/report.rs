@@ -2,24 +2,19 @@
 
 use std::fmt::Write;
 
-use bifrost_actors::{
-    backend::View,
-    problem::{Problem, Severity},
-    text::Point,
-};
+use bifrost_actors::{backend::View, text::Point};
 use serde::Serialize;
 
 use crate::{
     language::{Scope, locations::Location},
     render::{
-        clipped, counted, excerpt, grouped,
+        clipped, counted, excerpt,
         page::{Page, Rest, Window},
+        places::{FileProblem, MAX_MESSAGE_WIDTH, by_file},
         some_of,
     },
     tools::{Report, Status},
 };
-
-const MAX_MESSAGE_WIDTH: usize = 600;
 
 /// The answers to one `lsp` call: one for each server that was asked.
 #[derive(Debug, Serialize)]
@@ -87,16 +82,6 @@ pub struct Problems {
     pub suppressed_and_fixed: Option<(usize, usize)>,
 }
 
-/// A problem, and the file that it is in.
-#[derive(Debug, Serialize)]
-pub struct FileProblem {
-    /// The file, as the result shows paths.
-    pub path: String,
-    /// The problem.
-    #[serde(flatten)]
-    pub problem: Problem,
-}
-
 impl Place {
     /// The places that fit in `window`. Only their files are read.
     pub(super) fn page(
@@ -143,44 +128,6 @@ impl Place {
         let label = self.label.as_ref().map(|label| format!("  [{label}]")).unwrap_or_default();
         format!("{}{} {}{label}", "  ".repeat(self.depth), self.point, self.text)
     }
-}
-
-impl FileProblem {
-    /// The problems that fit in `window`.
-    pub(crate) fn page(problems: Vec<Self>, window: &mut Window) -> Page<Self> {
-        window.take(problems.into_iter(), |found| {
-            let size = found.line().len() + found.path.len() / 2 + 8;
-            (found, size)
-        })
-    }
-
-    pub(crate) fn grouped(problems: &[Self]) -> String {
-        by_file(problems, |found| &found.path, Self::line)
-    }
-
-    fn line(&self) -> String {
-        let Problem { point, severity, code, message, .. } = &self.problem;
-        let severity = match severity {
-            Severity::Error => "error",
-            Severity::Warning => "warning",
-            Severity::Info => "info",
-        };
-        let code =
-            code.as_ref().map(|code| format!(" [{}]", clipped(code, 80))).unwrap_or_default();
-        format!("{point} {severity}{code} {}", clipped(message, MAX_MESSAGE_WIDTH))
-    }
-}
-
-fn by_file<T>(items: &[T], path: impl Fn(&T) -> &String, line: impl Fn(&T) -> String) -> String {
-    let files = items.chunk_by(|left, right| path(left) == path(right));
-    grouped::render(
-        &files
-            .map(|file| grouped::Entry {
-                path: path(&file[0]).clone(),
-                details: file.iter().map(&line).collect(),
-            })
-            .collect::<Vec<_>>(),
-    )
 }
 
 impl Answer {
