@@ -6,9 +6,12 @@
 mod mcp;
 pub mod processes;
 mod sandbox;
+pub mod scripted;
 
 pub use mcp::{Answer, Mcp};
+pub use processes::eventually;
 pub use sandbox::{Ran, Sandbox};
+pub use scripted::{Rule, Scripted, Step};
 
 /// Asserts that `text` holds each of `parts`.
 #[track_caller]

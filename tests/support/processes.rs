@@ -1,5 +1,7 @@
 //! Looks at, and sends signals to, processes that a test started.
 
+use std::time::{Duration, Instant};
+
 use sysinfo::{
     Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, Signal, System, UpdateKind,
 };
@@ -46,5 +48,42 @@ pub fn signal_tree(pid: u32, signal: Signal) {
     self::signal(pid, signal);
     for process in below.iter().filter_map(|(pid, _)| system.process(Pid::from_u32(*pid))) {
         process.kill_with(signal);
+    }
+}
+
+/// Sends `signal` to `pid` if it is still there.
+pub fn signal_if_alive(pid: u32, signal: Signal) {
+    look_at(pid, |process| process.kill_with(signal));
+}
+
+pub fn is_alive(pid: u32) -> bool {
+    look_at(pid, |process| process.status() != ProcessStatus::Zombie) == Some(true)
+}
+
+fn look_at<T>(pid: u32, look: impl FnOnce(&sysinfo::Process) -> T) -> Option<T> {
+    let (mut system, pid) = (System::new().unwrap(), Pid::from_u32(pid));
+    let wanted = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, wanted);
+    system.process(pid).map(look)
+}
+
+/// Waits until all of `processes`, as [`descendants`] gave them, have ended.
+#[track_caller]
+pub fn wait_until_gone(processes: &[(u32, String)]) {
+    for (pid, command) in processes {
+        eventually(&format!("the end of {pid} ({command})"), || (!is_alive(*pid)).then_some(()));
+    }
+}
+
+/// Waits for something in another process that sends no signal of it.
+#[track_caller]
+pub fn eventually<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + Duration::from_secs(120);
+    loop {
+        if let Some(value) = check() {
+            return value;
+        }
+        assert!(Instant::now() < deadline, "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(20));
     }
 }

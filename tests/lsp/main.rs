@@ -1,0 +1,6 @@
+//! The language server tools, through the real binary, on the scripted server.
+
+mod answers;
+mod shop;
+#[path = "../support/mod.rs"]
+mod support;
