@@ -1,7 +1,14 @@
 //! Bifrost with real language servers and other real programs, which `tests/run` installs.
 //! A missing one fails its tests.
 
+#[path = "../support/bare.rs"]
+mod bare;
 mod conformance;
 mod fixtures;
+mod hovers;
+mod official_client;
+#[path = "../support/projects.rs"]
+mod projects;
+mod repositories;
 #[path = "../support/mod.rs"]
 mod support;

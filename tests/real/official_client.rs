@@ -1,0 +1,72 @@
+//! The official MCP client for Python lists and calls the tools.
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::{
+    fixtures::PYRIGHT,
+    support::{Ran, assert_has},
+};
+
+fn check(mode: &str, flags: &[&str], version: &str) {
+    let python = std::env::var_os("MCP_SDK_PYTHON")
+        .expect("MCP_SDK_PYTHON must name a Python that has the mcp package; use tests/run");
+    let sandbox = PYRIGHT.sandbox();
+    let calls = [
+        (
+            "lsp",
+            json!({ "operation": "references", "filePath": "cart.py", "symbol": "total" }),
+            false,
+            "total(1)",
+        ),
+        ("grep", json!({ "pattern": "def pay" }), false, "checkout.py"),
+        ("glob", json!({ "pattern": "*.toml" }), false, "pyproject.toml"),
+        ("write", json!({ "path": "notes.txt", "content": "café\n" }), false, "notes.txt#"),
+        ("edit", json!({ "patch": "[notes.txt]\nFIND \"café\"\n+thé\n" }), false, "thé"),
+        ("read", json!({ "path": "notes.txt" }), false, "1:thé"),
+        ("lsp_servers", json!({}), false, "state=ready"),
+        ("read", json!({ "path": "absent.txt" }), true, "absent.txt"),
+    ];
+    let sent: Vec<_> = calls.iter().map(|(tool, arguments, ..)| (tool, arguments)).collect();
+
+    let bifrost = sandbox.command(&[&["mcp"], flags].concat());
+    let mut client = Command::new(python);
+    client
+        .current_dir(&sandbox.dir)
+        .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/real/sdk/client.py"));
+    client
+        .args([mode, &json!(sent).to_string()])
+        .arg(bifrost.get_program())
+        .args(bifrost.get_args());
+    for (name, value) in bifrost.get_envs() {
+        match value {
+            Some(value) => client.env(name, value),
+            None => client.env_remove(name),
+        };
+    }
+    let seen: Value = serde_json::from_str(&Ran::of(&mut client).ok()).unwrap();
+
+    assert_eq!(seen["version"], version);
+    for (index, (tool, _, is_error, expected)) in calls.into_iter().enumerate() {
+        assert!(seen["tools"].as_array().unwrap().contains(&tool.into()), "{tool} is not listed");
+        let result = &seen["results"][index];
+        assert_eq!(result["isError"], is_error, "{result}");
+        assert_has(result["text"].as_str().unwrap(), &[expected]);
+    }
+}
+
+#[test]
+fn with_a_handshake() {
+    check("legacy", &[], "2025-11-25");
+}
+
+#[test]
+fn without_a_handshake() {
+    check("2026-07-28", &[], "2026-07-28");
+}
+
+#[test]
+fn by_discovery_and_with_structured_results() {
+    check("auto", &["--structured"], "2026-07-28");
+}

@@ -1,0 +1,101 @@
+//! Real third-party projects at pinned versions. Each is fetched once, through its ecosystem's own
+//! client, and copied for each use.
+
+// Each test target uses its own part of this.
+#![allow(dead_code)]
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+pub struct ThirdParty {
+    name: &'static str,
+    version: &'static str,
+    /// Downloads and unpacks it in an empty folder, and gives its root.
+    fetch: fn(&Self, &Path) -> PathBuf,
+}
+
+/// Python, with its tests and without its dependencies.
+pub const FLASK: ThirdParty = ThirdParty { name: "flask", version: "3.1.3", fetch: from_pypi };
+/// TypeScript, with a tsconfig.
+pub const RXJS: ThirdParty = ThirdParty { name: "rxjs", version: "7.8.2", fetch: from_npm };
+/// Rust, with a build script and integration tests that pass offline.
+pub const SEMVER: ThirdParty = ThirdParty { name: "semver", version: "1.0.26", fetch: from_cargo };
+
+impl ThirdParty {
+    /// Copies the project to `folder` as a git repository of its own, and gives its root.
+    pub fn copy_to(&self, folder: &Path) -> PathBuf {
+        copy_tree(&self.cached(), folder);
+        run(folder, "git", &["init", "--quiet"]);
+        dunce::canonicalize(folder).unwrap()
+    }
+
+    fn cached(&self) -> PathBuf {
+        let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("projects");
+        fs::create_dir_all(&cache).unwrap();
+        let lock = fs::File::create(cache.join(format!("{}.lock", self.name))).unwrap();
+        lock.lock().unwrap();
+        let folder = cache.join(self.release());
+        if !folder.exists() {
+            // The cache lies inside this workspace, where Cargo would take a crate for a member.
+            let scratch = tempfile::tempdir().unwrap();
+            let staged = tempfile::tempdir_in(&cache).unwrap();
+            copy_tree(&(self.fetch)(self, scratch.path()), staged.path());
+            fs::rename(staged.keep(), &folder).unwrap();
+        }
+        folder
+    }
+
+    fn release(&self) -> String {
+        format!("{}-{}", self.name, self.version)
+    }
+}
+
+fn from_pypi(project: &ThirdParty, folder: &Path) -> PathBuf {
+    let pin = format!("{}=={}", project.name, project.version);
+    run(
+        folder,
+        "python3",
+        &["-m", "pip", "download", "--no-deps", "--no-binary", project.name, &pin],
+    );
+    run(folder, "tar", &["-xzf", &format!("{}.tar.gz", project.release())]);
+    folder.join(project.release())
+}
+
+fn from_npm(project: &ThirdParty, folder: &Path) -> PathBuf {
+    run(folder, "npm", &["pack", &format!("{}@{}", project.name, project.version)]);
+    // A checkout has no build output.
+    run(folder, "tar", &["--exclude=package/dist", "-xzf", &format!("{}.tgz", project.release())]);
+    folder.join("package")
+}
+
+fn from_cargo(project: &ThirdParty, folder: &Path) -> PathBuf {
+    run(folder, "cargo", &["new", "--vcs=none", "user"]);
+    let user = folder.join("user");
+    run(&user, "cargo", &["add", &format!("{}@={}", project.name, project.version)]);
+    run(&user, "cargo", &["vendor", "../vendor"]);
+    let root = folder.join("vendor").join(project.name);
+    fs::remove_file(root.join(".cargo-checksum.json")).unwrap();
+    run(&root, "cargo", &["fetch"]);
+    root
+}
+
+fn run(folder: &Path, program: &str, arguments: &[&str]) {
+    let output = Command::new(program).args(arguments).current_dir(folder).output();
+    let output = output.unwrap_or_else(|error| panic!("cannot run {program}: {error}"));
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{program} {arguments:?} failed:\n{stderr}");
+}
+
+fn copy_tree(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        let target = to.join(entry.file_name());
+        match entry.file_type().unwrap().is_dir() {
+            true => copy_tree(&entry.path(), &target),
+            false => _ = fs::copy(entry.path(), target).unwrap(),
+        }
+    }
+}
