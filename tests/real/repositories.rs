@@ -76,12 +76,14 @@ fn check_real_projects(sandbox: &Sandbox, flags: &[&str]) {
         assert_eq!(expected.len(), count);
         assert_eq!(first_answer(&mcp, &root, file, symbol), expected);
     }
-    // A test file has a `matches` of its own, which only a language server can tell apart.
-    let expected =
-        [("src/lib.rs", 523), ("tests/test_version_req.rs", 24), ("tests/test_version_req.rs", 32)];
-    assert_eq!(
-        first_answer(&mcp, &sandbox.top.join("rs"), "src/lib.rs", "VersionReq.matches"),
-        expected.map(|(file, line)| (file.to_owned(), line)).into()
+    // A module that is compiled out has a `matches` of its own, which the answer owns up to.
+    let file = sandbox.top.join("rs/src/lib.rs");
+    assert_has(
+        &mcp.ok(
+            "lsp",
+            json!({ "operation": "references", "filePath": file, "symbol": "VersionReq.matches" }),
+        ),
+        &["3 results", "523:12", "24:21", "32:22", "incomplete", "tests/node/mod.rs"],
     );
 }
 
