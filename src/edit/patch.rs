@@ -131,7 +131,7 @@ impl Builder {
                 operation.rows.push_str(row);
                 return operation.rows.push('\n');
             }
-            (Some(_), _) => "rows belong under `PUT …:`, FIND or REGEX. To replace lines use `PUT 2.=3:`; to create a file use write".into(),
+            (Some(_), _) => "rows belong under a PUT with no register, a FIND or a REGEX. To replace lines use `PUT 2.=3:`; to create a file use write".into(),
             (None, _) => match self.operation(line) {
                 Some(Ok(())) => return,
                 Some(Err(problem)) => problem,

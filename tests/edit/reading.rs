@@ -1,0 +1,71 @@
+//! `read`, and the limits on what is read or edited.
+
+use serde_json::json;
+
+use crate::{project::*, support::*};
+
+#[test]
+fn every_form_of_a_file_reads_as_the_same_lines() {
+    let text = "a\x0c\u{2028}é\nb\n";
+    let marked = format!("\u{FEFF}{}", text.replace('\n', "\r\n"));
+    for bytes in
+        [text.into(), text.trim_end().into(), utf16(&marked, u16::to_be_bytes), marked.into_bytes()]
+    {
+        let read = Project::with(&bytes).run(&["read", "a"]).ok();
+        assert!(read.starts_with(&format!("[a#{}] lines 1-2 of 2", tag_of(&bytes))), "{read}");
+        assert!(read.ends_with("\n1:a\x0c\u{2028}é\n2:b\n"), "{read}");
+    }
+    let project = Project::with(b"\xFC\n");
+    assert_has(&project.run(&["read", "a"]).ok(), &["not valid UTF-8"]);
+    assert_has(&project.run(&["read", "a", "--encoding", "latin1"]).ok(), &["(windows-1252)\n1:ü"]);
+}
+
+#[test]
+fn following_the_offsets_gives_every_line_once() {
+    let lines: Vec<_> = (1..=9000).map(|n| format!("{n} {}", "é".repeat(n % 40))).collect();
+    let project = Project::with(lines.join("\r\n"));
+    let (mut offset, mut seen) = (Some(1), Vec::new());
+    while offset.is_some() {
+        let text = project.mcp.ok("read", json!({ "path": "a", "offset": offset, "limit": 0 }));
+        assert!(text.len() < 40_000);
+        seen.extend(text.lines().filter_map(|row| Some(row.split_once(':')?.1.to_owned())));
+        offset = text.rsplit_once("offset=").map(|(_, next)| next.parse::<usize>().unwrap());
+    }
+    assert_eq!(seen, lines);
+    assert_has(&project.mcp.error("read", json!({ "path": "a", "offset": 9001 })), &["9000 lines"]);
+}
+
+#[test]
+fn a_very_long_line_is_cut_and_cannot_be_pasted_back() {
+    let project = Project::with(format!("{0}needle{0}\nb\n", "x".repeat(1_500_000)));
+    let text = project.mcp.ok("read", json!({ "path": "a" }));
+    assert_has(&text, &["2998006 more bytes]\n2:b"]);
+    let row = &text.lines().nth(1).unwrap()[2..];
+    project.refused(&format!("[a#]\nPUT 1.=1:\n+{row}"), &["cut short"]);
+    let text = project.edit("[a]\nFIND \"needle\"\n+pin");
+    assert!(text.len() < 2000 && text.contains("xpinx"), "{text}");
+}
+
+#[test]
+fn what_is_not_a_text_file_is_refused() {
+    let project = Project::new(&[("binary", "a\0b"), ("folder/a", "")]);
+    for (path, cause) in [("binary", "binary"), ("folder", "folder"), ("missing", "no such file")] {
+        assert_has(&project.mcp.error("read", json!({ "path": path })), &[cause]);
+        project.refused(&format!("[{path}]\nFIND \"a\"\n+b"), &[cause]);
+    }
+    project.refused_call("write", json!({ "path": "folder", "content": "" }), &["it is a folder"]);
+}
+
+#[test]
+fn a_file_or_patch_past_its_limit_is_refused() {
+    let project = Project::with("a\n".repeat(5000));
+    let text = project.edit("[a]\nREGEX \"\\A\"\n+b");
+    assert_has(&text, &["1 hunk"]);
+    let blown_up = format!("[a]\nFIND \"a\" EXPECT 5000\n+{}", "x".repeat(20_000));
+    project.refused(&blown_up, &["64 MiB"]);
+
+    let file = std::fs::File::options().write(true).open(project.dir.join("a")).unwrap();
+    file.set_len((64 << 20) + 1).unwrap();
+    assert_has(&project.mcp.error("edit", json!({ "patch": "[a]\nFIND \"b\"\n+c" })), &["64 MiB"]);
+    assert_has(&project.run_with_input(&["edit"], vec![b'+'; (32 << 20) + 1]).stderr, &["32 MiB"]);
+}

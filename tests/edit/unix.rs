@@ -1,0 +1,136 @@
+//! Links, modes, special files, a full disk and real kills.
+
+use std::{
+    fs,
+    io::Write,
+    os::unix::fs::{PermissionsExt, symlink},
+    process::{Command, Stdio},
+};
+
+use serde_json::json;
+
+use crate::{project::*, support::*};
+
+fn set_mode(project: &Project, name: &str, mode: u32) {
+    fs::set_permissions(project.dir.join(name), fs::Permissions::from_mode(mode)).unwrap();
+}
+
+fn mode(path: std::path::PathBuf) -> u32 {
+    path.metadata().unwrap().permissions().mode() & 0o7777
+}
+
+#[test]
+fn the_mode_is_kept_and_the_journal_is_private() {
+    let project = Project::with("a\n");
+    set_mode(&project, "a", 0o750);
+    project.edit("[a#]\nPUT 1.=1:\n+b");
+    project.edit("[a#]\nMV b");
+    assert_eq!(mode(project.dir.join("b")), 0o750);
+    for entry in ignore::Walk::new(project.home.join("journal")) {
+        assert_eq!(mode(entry.unwrap().into_path()) & 0o077, 0);
+    }
+}
+
+#[test]
+fn a_symbolic_link_stays_a_link() {
+    let project = Project::with("a\n");
+    for (target, name) in [("a", "alias"), ("loop", "loop"), ("nowhere", "dangling")] {
+        symlink(target, project.dir.join(name)).unwrap();
+    }
+    project.edit("[alias#]\nPUT 1.=1:\n+b");
+    assert!(project.dir.join("alias").is_symlink());
+    assert_eq!(project.read("a"), b"b\n");
+    project.refused("[alias#]\nREM", &["symbolic link"]);
+    project.refused("[a#]\nMV dangling", &["already exists"]);
+    project.refused("[loop]\nFIND \"a\"\n+b", &["symbolic links"]);
+    project.refused_call(
+        "write",
+        json!({ "path": "dangling", "content": "" }),
+        &["link to nothing"],
+    );
+}
+
+#[test]
+fn what_a_rename_would_sidestep_is_refused() {
+    let project = Project::new(&[("a", "a\n"), ("linked", "a\n"), ("locked", "a\n")]);
+    fs::hard_link(project.dir.join("linked"), project.dir.join("twin")).unwrap();
+    set_mode(&project, "locked", 0o444);
+    project.refused("[a#]\nCUT 1.=1\n[linked#]\nCUT 1.=1", &["2 hard links"]);
+    project.refused("[a#]\nCUT 1.=1\n[locked#]\nCUT 1.=1", &["read-only"]);
+    project.refused_call(
+        "write",
+        json!({ "path": "locked", "content": "", "tag": tag_of(b"a\n") }),
+        &["read-only"],
+    );
+}
+
+#[test]
+fn a_pipe_or_device_is_refused_without_blocking() {
+    let project = Project::new(&[]);
+    assert!(Command::new("mkfifo").arg(project.dir.join("pipe")).status().unwrap().success());
+    for path in ["pipe", "/dev/zero"] {
+        assert_has(&project.mcp.error("read", json!({ "path": path })), &["not a regular file"]);
+        project.refused(&format!("[{path}]\nFIND \"a\"\n+b"), &["not a regular file"]);
+    }
+}
+
+#[test]
+fn a_write_that_fails_half_way_fails_the_batch_or_only_its_file() {
+    let project = Project::new(&[("a", "a\n"), ("b", "b\n")]);
+    let before = project.snapshot();
+    let patch = format!("[a]\nFIND \"a\"\n+x\n[b]\nFIND \"b\"\n+{}", "y".repeat(100_000));
+    let limited = |mode| {
+        let script = r#"trap "" XFSZ; ulimit -f 16; exec "$0" edit --mode "$1""#;
+        let mut shell = Command::new("sh");
+        shell.args(["-c", script, env!("CARGO_BIN_EXE_bifrost"), mode]);
+        Ran::with_input(
+            shell.current_dir(&project.dir).env("BIFROST_HOME", &project.home),
+            patch.as_bytes(),
+        )
+    };
+    let ran = limited("atomic");
+    assert_has(&ran.stderr, &["No files were changed.", "FAILED b: file too large"]);
+    assert_eq!((ran.code, project.snapshot()), (Some(2), before));
+    assert_has(&limited("independent").stderr, &["1 file applied", "FAILED b: file too large"]);
+    assert_eq!([project.read("a"), project.read("b")], [b"x\n", b"b\n"]);
+}
+
+#[test]
+fn after_a_real_kill_the_next_call_sees_all_or_none() {
+    const FILES: usize = 60;
+    let project = Project::new(&[("moved", "m\n"), ("removed", "r\n"), ("other", "o\n")]);
+    (0..FILES).for_each(|n| project.write(n.to_string(), "old\n"));
+    let edits: String = (0..FILES).map(|n| format!("[{n}]\nFIND \"old\"\n+new\n")).collect();
+    let patch = project.tagged(&format!("[moved#]\nMV to/here\n[removed#]\nREM\n{edits}"));
+    let before = project.snapshot();
+    project.edit(&patch);
+    let after = project.snapshot();
+    project.run(&["undo"]).ok();
+
+    let (mut random, mut interrupted) = (fastrand::Rng::with_seed(4), 0);
+    let pending = project.home.join("journal/pending");
+    for round in 0..200 {
+        let mut command = project.command(&["edit"]);
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(patch.as_bytes()).unwrap();
+        // The kill comes as the record appears, or as a random file is replaced.
+        let watched = random.usize(..FILES).to_string();
+        let is_time =
+            || if round % 3 == 0 { pending.exists() } else { project.read(&watched) == b"new\n" };
+        while !is_time() && child.try_wait().unwrap().is_none() {
+            std::thread::yield_now();
+        }
+        child.kill().unwrap();
+        child.wait().unwrap();
+        interrupted += usize::from(pending.exists());
+        project.mcp.ok("read", json!({ "path": "other" }));
+        if project.snapshot() == after {
+            project.run(&["undo"]).ok();
+        }
+        assert_eq!(project.snapshot(), before);
+        if interrupted == 9 {
+            return;
+        }
+    }
+    panic!("only {interrupted} kills fell within a commit");
+}
