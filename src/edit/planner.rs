@@ -1,7 +1,7 @@
 //! From a patch's sections to a plan: loads the files, checks their tags and links their registers.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeSet, HashMap, HashSet},
     ops::Range,
     path::{Path, PathBuf},
 };
@@ -80,7 +80,7 @@ pub fn plan(
         target.problems.extend(unwritable.get(&target.path).cloned());
     }
     let registers = fill_registers(&mut targets);
-    let mut destinations = HashSet::new();
+    let mut destinations = BTreeSet::new();
     for target in &mut targets {
         target.resolve(call, &registers, &mut destinations, &mut room);
     }
@@ -273,7 +273,7 @@ impl<'a> Target<'a> {
         &mut self,
         call: &Call,
         registers: &Registers,
-        destinations: &mut HashSet<PathBuf>,
+        destinations: &mut BTreeSet<PathBuf>,
         room: &mut usize,
     ) {
         let Some(source) = self.source.take() else { return };
@@ -306,7 +306,7 @@ impl<'a> Target<'a> {
     }
 
     /// Adds the file's `REM` or `MV` to its change.
-    fn with_fate(&self, change: Change, taken: &mut HashSet<PathBuf>) -> Result<Change, String> {
+    fn with_fate(&self, change: Change, taken: &mut BTreeSet<PathBuf>) -> Result<Change, String> {
         let mut fates = self.sections.iter().flat_map(|(_, rooted)| {
             let operations = rooted.section.operations.iter();
             let fates =
@@ -342,16 +342,18 @@ impl<'a> Target<'a> {
         &self,
         dir: &Path,
         to: &str,
-        taken: &mut HashSet<PathBuf>,
+        taken: &mut BTreeSet<PathBuf>,
     ) -> Result<PathBuf, String> {
         if to.ends_with(std::path::is_separator) {
             return Err("the destination needs a file name".into());
         }
         let to = files::destination(&self.path, &paths::absolute(dir, to))?;
-        if taken.insert(to.clone()) {
-            Ok(to)
-        } else {
-            Err("another MV has the same destination".into())
+        let holds_another =
+            taken.range(to.clone()..).next().is_some_and(|next| next.starts_with(&to));
+        if holds_another || to.ancestors().any(|folder| taken.contains(folder)) {
+            return Err("another MV has the same destination, or one inside the other".into());
         }
+        taken.insert(to.clone());
+        Ok(to)
     }
 }

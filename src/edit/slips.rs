@@ -17,6 +17,9 @@ FIND \"old text\"
 pub fn not_a_patch(patch: &str, first: &str) -> String {
     let problem = match patch.lines().find_map(foreign_format) {
         Some(format) => format!("This is {format}, which edit does not take."),
+        None if first.contains('\r') => {
+            "End the patch's lines with LF or CRLF, not a lone CR.".into()
+        }
         None if first.starts_with("```") => "Send the patch without a code fence.".into(),
         None => format!("A patch starts with a [path#TAG] line, not `{}`.", brief(first)),
     };

@@ -85,7 +85,8 @@ fn a_move_never_lands_on_another_file() {
     let project = three();
     project.refused("[a#]\nMV b", &["already exists"]);
     project.refused("[a#]\nMV z\n[b#]\nMV z", &["same destination"]);
-    project.refused("[a#]\nMV z\n[b#]\nMV z/y", &[]);
+    project.refused("[a#]\nMV z\n[b#]\nMV z/y", &["one inside the other"]);
+    project.refused("[a#]\nMV z/y\n[b#]\nMV z", &["one inside the other"]);
     project.write("C", "upper\n");
     if project.read("c") == b"c1\n" {
         project.refused("[c#]\nMV C", &["already exists"]);

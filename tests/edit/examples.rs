@@ -10,7 +10,7 @@ const WORDS: [&str; 6] = ["PUT ", "CUT ", "FIND ", "REGEX ", "REM", "MV "];
 fn patches_in(text: &str) -> Vec<String> {
     let is_operation = |line: &str| WORDS.iter().any(|word| line.starts_with(word));
     let in_patch = |line: &&str| line.starts_with(['[', '+']) || is_operation(line);
-    let lines: Vec<_> = text.lines().collect();
+    let lines: Vec<_> = text.lines().filter(|line| !line.is_empty()).collect();
     let runs = lines.chunk_by(|one, next| in_patch(one) && in_patch(next));
     let runs =
         runs.filter(|run| run[0].starts_with('[') && run.iter().any(|line| is_operation(line)));

@@ -49,6 +49,7 @@ fn another_format_is_named() {
     project.refused("[a#]\n@@ -2 +2 @@\n-  f()\n+  g()", &["unified diff", "PUT 12.=13:"]);
     project
         .refused("a\n<<<<<<< SEARCH\nf\n=======\ng\n>>>>>>> REPLACE", &["search/replace", "FIND"]);
+    project.refused("[a]\rFIND \"f\"\r+g", &["lone CR"]);
     project.refused("*** Begin Patch\n*** Update File: a", &["apply_patch"]);
 }
 

@@ -32,7 +32,7 @@ use tokio::{sync::oneshot, time::Instant};
 pub type Bytes = Arc<Vec<u8>>;
 
 /// What a batch does to one file.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct FileChange {
     /// The file, with its links resolved.
     pub path: PathBuf,

@@ -21,7 +21,7 @@ pub fn digest(bytes: &[u8]) -> Digest {
 }
 
 /// A file's mode and owner, where the system has them.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Access {
     pub mode: u32,
     pub user: u32,

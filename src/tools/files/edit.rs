@@ -123,7 +123,7 @@ async fn apply_draft(
     options: ApplyOptions,
 ) -> Result<EditResult> {
     let encoding = edit::encoding_named(draft.encoding.as_deref())?;
-    let mut unwritable = HashMap::new();
+    let (mut unwritable, mut last_tried) = (HashMap::new(), Vec::new());
     loop {
         let inputs = (call.clone(), draft.clone(), unwritable.clone());
         let mut planned =
@@ -138,20 +138,20 @@ async fn apply_draft(
 
         let mut plan = planned.plan;
         plan.warnings.extend(draft.warnings.iter().cloned());
-        let ends: Vec<_> = plan
-            .changes
-            .iter()
-            .map(|change| (change.file.path.clone(), change.final_path().clone()))
-            .collect();
+        let tried: Vec<_> = plan.changes.iter().map(|change| change.file.clone()).collect();
+        // A plan that loses twice on the same contents is not losing to another writer.
+        let may_retry = tried != last_tried && Instant::now() < call.deadline;
         match edit::apply(call, plan, options).await {
             Ok(result) => return remember(call, shown).await.map(|()| result),
-            Err(ApplyError { raced: true, .. }) if Instant::now() < call.deadline => {}
+            Err(ApplyError { raced: true, .. }) if may_retry => last_tried = tried,
             Err(ApplyError { unwritable: Some((path, reason)), error, .. })
                 if mode == Mode::Independent =>
             {
-                let blamed =
-                    ends.into_iter().find(|(from, to)| *from == path || to.starts_with(&path));
-                unwritable.insert(blamed.ok_or(error)?.0, reason);
+                let leads_there = |to: &PathBuf| to.starts_with(&path);
+                let blamed = tried.into_iter().find(|file| {
+                    file.path == path || file.destination.as_ref().is_some_and(leads_there)
+                });
+                unwritable.insert(blamed.ok_or(error)?.path, reason);
             }
             Err(failed) => return Err(failed.into()),
         }
