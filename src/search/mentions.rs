@@ -53,3 +53,51 @@ pub async fn files_mentioning(
     })
     .await
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+    use crate::{Bifrost, Options, paths};
+
+    #[tokio::test]
+    async fn only_whole_words_in_the_projects_own_files_count() {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = paths::canonical(scratch.path()).unwrap().join("project");
+        let write = |name: &str, text: &str| {
+            fs::create_dir_all(root.join(name).parent().unwrap()).unwrap();
+            fs::write(root.join(name), text).unwrap();
+        };
+        for name in [
+            "a/uses.py",
+            "notes.md",
+            "built/x.py",
+            "node_modules/p/x.py",
+            "env/pyvenv.cfg",
+            "env/lib/x.py",
+        ] {
+            write(name, "add(1)");
+        }
+        write(".ignore", "built/");
+        let options = Options {
+            launch_dir: Some(root.clone()),
+            home: Some(scratch.path().join("home")),
+            ..Options::default()
+        };
+        let bifrost = Bifrost::start(options).await.unwrap();
+        let (words, extensions) = (["add".into(), "$other".into()], ["py".into()]);
+        // The first rounds scan, and later ones use the index.
+        for (text, mentions) in
+            [("add_all readd", false), ("x.add", true), ("", false), ("($other)", true)].repeat(25)
+        {
+            write("b.py", text);
+            let found =
+                files_mentioning(&bifrost.call(), &root, &words, &extensions).await.unwrap();
+            assert_eq!(
+                found.files,
+                [root.join("a/uses.py"), root.join("b.py")][..1 + usize::from(mentions)]
+            );
+        }
+    }
+}

@@ -2,6 +2,7 @@
 //! A missing one fails its tests.
 
 #[path = "../support/bare.rs"]
+mod ripgrep;
 mod bare;
 mod conformance;
 mod fixtures;

@@ -37,7 +37,7 @@ pub fn run(index: &Weak<Index>) -> Option<()> {
         if claim.paths.is_empty() {
             return Some(());
         }
-        let bits_per_hash = if claim.files < SMALL_TREE { 5.0 } else { 1.6 };
+        let bits_per_hash = if claim.files < SMALL_TREE { 5.0 } else { 2.0 };
         let (sender, receiver) = mpsc::sync_channel(4);
         let (paths, root) = (&claim.paths, &root);
         // Only this thread takes the lock. One with a low priority might hold it while calls wait.

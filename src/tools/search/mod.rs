@@ -15,7 +15,7 @@ pub use crate::search::{
     Sample, Skipped,
     page::{MatchedFile, MatchedLine},
 };
-use crate::{Call, search::page::Window};
+use crate::{Call, paths, search::page::Window};
 
 /// How many results an agent gets when it names no limit.
 const DEFAULT_LIMIT: usize = 250;
@@ -44,6 +44,9 @@ fn next_offset(window: Window, shown: usize, total: usize) -> Option<usize> {
 
 /// The shortest spelling of an absolute path for results to start with.
 fn spelled(call: &Call, path: &Path) -> PathBuf {
+    let resolved =
+        path.iter().any(|part| part == "..").then(|| paths::canonical(path).ok()).flatten();
+    let path = resolved.as_deref().unwrap_or(path);
     match path.strip_prefix(&call.dir) {
         Ok(rest) if rest.starts_with("~") => Path::new(".").join(rest),
         Ok(rest) => rest.to_owned(),
