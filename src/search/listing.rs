@@ -43,6 +43,10 @@ pub struct File {
 }
 
 impl Folder {
+    pub fn file_count(&self) -> usize {
+        self.files.len() + self.folders.iter().map(Self::file_count).sum::<usize>()
+    }
+
     pub fn folder_position(&self, name: &OsStr) -> Option<usize> {
         self.folders.binary_search_by(|folder| (*folder.name).cmp(name)).ok()
     }

@@ -55,6 +55,7 @@ struct Shared {
     /// When the first generation was handed out.
     first_asked: OnceLock<SystemTime>,
     blind: AtomicBool,
+    walks: AtomicBool,
     used: AtomicBool,
 }
 
@@ -95,6 +96,7 @@ impl Watcher {
             skipped: Mutex::new(None),
             first_asked: OnceLock::new(),
             blind: AtomicBool::new(false),
+            walks: AtomicBool::new(false),
             used: AtomicBool::new(true),
         });
         let held = Arc::new(());
@@ -151,6 +153,11 @@ impl Watcher {
     /// A generation from before that gives [`Changes::Lost`], and later ones give no changes.
     pub fn is_blind(&self) -> bool {
         self.shared.blind.load(SeqCst)
+    }
+
+    /// Whether each barrier walks the whole tree, because there are no events to rely on.
+    pub fn walks(&self) -> bool {
+        self.shared.walks.load(SeqCst)
     }
 
     /// Whether this watcher has ended, so that the supervisor must be asked for another.

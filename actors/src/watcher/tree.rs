@@ -319,6 +319,7 @@ impl Tree {
 
     fn stop_events(&mut self) {
         self.events = None;
+        self.shared.walks.store(true, SeqCst);
         self.watches = HashMap::new();
     }
 

@@ -90,7 +90,14 @@ impl Indexes {
         folder: &Path,
         start_at_once: bool,
     ) -> Option<Current> {
+        // The kernel's own files change without an event or a new time.
+        if folder == Path::new("/") || ["/proc", "/sys"].iter().any(|top| folder.starts_with(top)) {
+            return None;
+        }
         let (root, index) = self.find_or_start(call, folder, start_at_once)?;
+        if index.watcher.walks() && folder != root && !index.is_mostly(folder) {
+            return None;
+        }
         let since = *lock(&index.generation);
         let barrier = index.watcher.changes_since(since);
         match tokio::time::timeout_at(call.deadline, barrier).await.ok()? {
@@ -196,6 +203,14 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Index {
+    /// Whether `folder` holds so much of the tree that scanning it costs more than walking the tree.
+    fn is_mostly(&self, folder: &Path) -> bool {
+        let Ok(mut tree) = self.tree.try_lock() else { return false };
+        let all = tree.top.file_count();
+        let inside = folder.strip_prefix(&tree.root).ok().and_then(|inside| tree.top.find(inside));
+        inside.is_some_and(|inside| inside.file_count() * 3 >= all)
+    }
+
     fn fill_if_needed(self: &Arc<Self>, tree: &mut Tree) {
         if tree.has_unknown && !tree.filling {
             let index = Arc::downgrade(self);
