@@ -1,7 +1,7 @@
 //! Committing a batch, and rolling back one that did not finish. The caller holds the lock.
 //!
-//! The record reaches the disk first, then every new content beside its target, and only then is
-//! any target touched. So a full disk stops a batch before it has changed anything, and a kill at
+//! The record is written first, then every new content beside its target, and no target is touched
+//! until all are durable. So a full disk stops a batch before it has changed anything, and a kill at
 //! any point leaves a record from which to roll back.
 
 use std::{
@@ -57,11 +57,19 @@ pub fn commit(store: &Store, batch: &Batch, checkpoint: Checkpoint) -> Result<St
     let pending = store.pending();
     let mut replaced = 0;
     let outcome = (|| {
-        write_record(store, &record, &old, checkpoint).map_err(at(&pending))?;
+        let written = write_record(&pending, &record, &old, checkpoint).map_err(at(&pending))?;
         for folder in &record.folders {
             checkpoint().and_then(|()| fs::create_dir_all(folder)).map_err(at(folder))?;
         }
-        in_parallel(&transitions, |transition| {
+        // The record need only be durable by the first rename, so it syncs beside the staging.
+        let jobs: Vec<_> = std::iter::once(None).chain(transitions.iter().map(Some)).collect();
+        in_parallel(&jobs, |job| {
+            let Some(transition) = job else {
+                let synced = checkpoint().and_then(|()| written.sync_all());
+                return synced
+                    .and_then(|()| disk::sync_folder(&store.folder))
+                    .map_err(at(&pending));
+            };
             let (change, entry) = (&batch.files[transition.file], &record.files[transition.file]);
             let (Some(content), Some(_)) = (&change.new, transition.new) else { return Ok(()) };
             checkpoint()
@@ -167,18 +175,15 @@ fn transitions(record: &Record) -> Vec<Transition<'_>> {
 }
 
 fn write_record(
-    store: &Store,
+    path: &Path,
     record: &Record,
     old: &[Option<Bytes>],
     checkpoint: Checkpoint,
-) -> io::Result<()> {
+) -> io::Result<fs::File> {
     checkpoint()?;
-    let file = disk::open_private(&store.pending())?;
+    let file = disk::open_private(path)?;
     checkpoint()?;
-    record.write(&file, old)?;
-    checkpoint()?;
-    file.sync_all()?;
-    disk::sync_folder(&store.folder)
+    record.write(&file, old).map(|()| file)
 }
 
 fn sync_folders(

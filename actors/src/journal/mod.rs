@@ -23,7 +23,7 @@ use std::{
 
 pub use disk::{check_replaceable, open_regular};
 use ractor::{Actor, ActorCell, ActorProcessingErr, ActorRef, SpawnErr};
-pub use record::{Access, Digest, Entry, Record, digest};
+pub use record::{Access, Digest, Entry, Record, WholeRecord, digest};
 use store::Store;
 pub use tags::{Seen, Tags};
 use tokio::{sync::oneshot, time::Instant};
@@ -133,11 +133,7 @@ impl Journal {
     }
 
     /// A batch, and what each of its files held before it.
-    pub async fn load(
-        &self,
-        id: String,
-        deadline: Instant,
-    ) -> Result<Option<(Record, Vec<Option<Bytes>>)>, Error> {
+    pub async fn load(&self, id: String, deadline: Instant) -> Result<Option<WholeRecord>, Error> {
         self.locked(deadline, move |store| store.load(&id)).await
     }
 

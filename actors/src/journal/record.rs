@@ -15,6 +15,9 @@ const VERSION_LINE: &[u8] = b"bifrost journal 1\n";
 /// The 128-bit xxh3 of a file.
 pub type Digest = u128;
 
+/// A record, and what each of its files held before the batch.
+pub type WholeRecord = (Record, Vec<Option<Bytes>>);
+
 /// The digest of `bytes`.
 pub fn digest(bytes: &[u8]) -> Digest {
     xxhash_rust::xxh3::xxh3_128(bytes)
@@ -69,7 +72,7 @@ impl Record {
     }
 
     /// The description and the old contents. `None` if the file was not written to its end.
-    pub(super) fn read_whole(path: &Path) -> io::Result<Option<(Self, Vec<Option<Bytes>>)>> {
+    pub(super) fn read_whole(path: &Path) -> io::Result<Option<WholeRecord>> {
         let mut reader = BufReader::new(File::open(path)?);
         let Some(record) = Self::read_from(&mut reader)? else { return Ok(None) };
         let mut contents = Vec::new();

@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use super::{Bytes, Error, Record, at, disk, shelf::Shelf};
+use super::{Error, Record, WholeRecord, at, disk, shelf::Shelf};
 
 const DAY: u64 = 24 * 60 * 60;
 
@@ -62,7 +62,7 @@ impl Store {
         Ok(items.iter().filter_map(|item| Record::read(&item.path).ok().flatten()).collect())
     }
 
-    pub fn load(&self, id: &str) -> Result<Option<(Record, Vec<Option<Bytes>>)>, Error> {
+    pub fn load(&self, id: &str) -> Result<Option<WholeRecord>, Error> {
         let Some(path) = self.batches().find(id).map_err(at(&self.folder))? else {
             return Ok(None);
         };
