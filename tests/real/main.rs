@@ -2,7 +2,6 @@
 //! A missing one fails its tests.
 
 #[path = "../support/bare.rs"]
-mod ripgrep;
 mod bare;
 mod conformance;
 mod fixtures;
@@ -11,5 +10,6 @@ mod official_client;
 #[path = "../support/projects.rs"]
 mod projects;
 mod repositories;
+mod ripgrep;
 #[path = "../support/mod.rs"]
 mod support;
