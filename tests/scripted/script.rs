@@ -15,6 +15,8 @@ pub struct Script {
     pub capabilities: Value,
     /// URIs escape only what they must.
     pub escapes_little: bool,
+    /// The name of a file that the server acts as if it had never been told of.
+    pub ignores: Option<String>,
     /// The first rule that fits a message takes the place of the honest reaction to it.
     pub rules: Vec<Rule>,
 }

@@ -94,6 +94,11 @@ impl Scripted {
         self.change(|script| script.rules.clear());
     }
 
+    /// Whether a server has begun to follow `rule`, which applies a limited number of times.
+    pub fn has_applied(&self, rule: &Rule) -> bool {
+        self.folder.join(format!("used-{}-0", rule.id)).exists()
+    }
+
     /// Ends every `Hold` and `Spin` of this name, now and later.
     pub fn release(&self, name: &str) {
         fs::write(self.folder.join(format!("released-{name}")), "").unwrap();

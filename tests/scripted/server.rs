@@ -92,7 +92,9 @@ impl Server {
     fn react(&self, method: &str, params: &Value, script: &Script) -> Option<Value> {
         let mut project = self.project.lock().unwrap();
         if method != "initialize" {
-            project.note(method, params);
+            if script.ignores.as_ref().is_none_or(|name| !params.to_string().contains(name)) {
+                project.note(method, params);
+            }
             return project.answer(method, params);
         }
         let name = PathBuf::from(env::args_os().next().unwrap());
