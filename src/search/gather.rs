@@ -184,14 +184,17 @@ impl Walk<'_> {
             return;
         }
         self.note_skipped(folder, path);
-        let takes_all = selection.takes_all();
+        // Most files are ruled out and only counted, so their paths are not worth making.
+        let by_name = selection.goes_by_name();
         for file in &folder.files {
             let ruled_out = match (file.content, passed) {
                 (Content::Filtered(slot), Some(passed)) => !passed.holds(slot),
                 _ => false,
             };
-            if takes_all && ruled_out {
-                self.gathered.selected += 1;
+            if ruled_out && by_name {
+                let name = &*file.name;
+                let is_taken = selection.may_take(name) && selection.takes_file(path, name, &[]);
+                self.gathered.selected += usize::from(is_taken);
                 continue;
             }
             let Some(path) = self.taken(path, &file.name) else { continue };

@@ -61,8 +61,9 @@ impl Selection {
         })
     }
 
-    pub fn takes_all(&self) -> bool {
-        self.include.is_none() && self.exclude.is_none() && self.types.is_none()
+    /// Whether a file's name alone decides if it is taken.
+    pub fn goes_by_name(&self) -> bool {
+        [&self.include, &self.exclude].into_iter().flatten().all(|globs| globs.paths.is_empty())
     }
 
     pub fn has_absolute_glob(&self) -> bool {
