@@ -1,6 +1,6 @@
 //! The actor that owns one server process. No handler waits: replies are parked until they arrive.
 
-use std::{collections::HashMap, process::ExitStatus, sync::Arc, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use ractor::{Actor, ActorProcessingErr, ActorRef, RpcReplyPort};
 use serde_json::{Value, json};
@@ -9,7 +9,7 @@ use tokio::{sync::OwnedSemaphorePermit, time::Instant};
 use super::{
     Common, Ending, EndingKind, Error,
     liveness::{LOOK_INTERVAL, Liveness},
-    transport::{QueueFull, Transport},
+    transport::{Exit, QueueFull, Transport},
 };
 use crate::{
     events::{self, Kind},
@@ -36,11 +36,7 @@ pub enum Message {
     Look,
     Sampled(Option<Usage>),
     Received(Value, OwnedSemaphorePermit),
-    OutputEnded(Option<String>),
-    Exited {
-        status: Option<ExitStatus>,
-        stderr: String,
-    },
+    Exited(Exit),
     /// Asks the server to leave.
     Stop(&'static str),
     Kill(Ending),
@@ -118,7 +114,7 @@ impl Actor for BackendActor {
     ) -> Result<(), ActorProcessingErr> {
         match message {
             Message::Start => return state.start(),
-            Message::Exited { status, stderr } => return state.exited(status, stderr),
+            Message::Exited(exit) => return state.exited(exit),
             Message::Stop(reason) if !state.is_spawned => {
                 return state.finish(Ending::new(EndingKind::Stopped, reason));
             }
@@ -137,6 +133,8 @@ impl Actor for BackendActor {
             Message::Cancel(id) => {
                 if state.pending.remove(&id).is_some() {
                     state.notify("$/cancelRequest", json!({ "id": id }));
+                    state.liveness.note_debt();
+                    state.arm();
                 }
             }
             Message::Notify(method, params) => state.notify(method, params),
@@ -146,8 +144,6 @@ impl Actor for BackendActor {
             // Once the end is decided, nothing that the server still says is believed.
             Message::Received(..) if state.transport.is_none() => {}
             Message::Received(message, _room) => state.receive(message),
-            Message::OutputEnded(Some(fault)) => state.fail(fault),
-            Message::OutputEnded(None) => state.transport = None,
             #[cfg(test)]
             Message::Panic => panic!("a test asked for this"),
         }
@@ -253,16 +249,9 @@ impl State {
         });
     }
 
-    fn exited(
-        &mut self,
-        status: Option<ExitStatus>,
-        stderr: String,
-    ) -> Result<(), ActorProcessingErr> {
-        let ending = self.ending.take().unwrap_or_else(|| {
-            let status = status.map_or("an unknown status".into(), |status| status.to_string());
-            Ending::new(self.fault_kind(), format!("ended ({status})"))
-        });
-        let stderr = format!("{stderr}\n{}", ending.stderr).trim().to_owned();
+    fn exited(&mut self, Exit { reason, output }: Exit) -> Result<(), ActorProcessingErr> {
+        let ending = self.ending.take().unwrap_or_else(|| Ending::new(self.fault_kind(), reason));
+        let stderr = format!("{output}\n{}", ending.stderr).trim().to_owned();
         self.finish(Ending { stderr, ..ending })
     }
 
@@ -311,11 +300,9 @@ impl State {
 
     fn judge(&mut self, usage: Option<Usage>) {
         self.liveness.is_armed = false;
-        if usage.is_some_and(|usage| self.liveness.is_frozen(usage)) {
-            self.kill(Ending::new(
-                EndingKind::Hung,
-                "froze: it gave no output, used no CPU time and ignored a probe",
-            ));
+        let has_progress = !self.common.signals.borrow().progress.is_empty();
+        if let Some(reason) = usage.and_then(|usage| self.liveness.judge(usage, has_progress)) {
+            self.kill(Ending::new(EndingKind::Hung, reason));
         } else if self.common.is_busy() || self.liveness.is_suspect() {
             self.arm();
         }

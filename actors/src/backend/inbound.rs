@@ -13,6 +13,8 @@ use crate::{
 };
 
 const MAX_COLLECTED_EDITS: usize = 1000;
+/// An error goes into a result, and can hold a whole stack trace or file.
+const MAX_ERROR_BYTES: usize = 2000;
 
 impl State {
     pub(super) fn receive(&mut self, message: Value) {
@@ -49,7 +51,9 @@ impl State {
             Value::Null => Ok(result),
             error => Err(Error::Rejected {
                 code: error["code"].as_i64().unwrap_or_default(),
-                message: error["message"].as_str().unwrap_or("no reason given").to_owned(),
+                message: error["message"].as_str().map_or("no reason given".into(), |message| {
+                    message[..message.floor_char_boundary(MAX_ERROR_BYTES)].into()
+                }),
             }),
         };
         match (self.pending.remove(&id), result) {

@@ -126,6 +126,10 @@ impl Signals {
 
     pub(super) fn note_published(&mut self, mut params: Value) {
         let Some(file) = params["uri"].as_str().and_then(uri::to_path) else { return };
+        // Go writes an empty list as null. Anything else must not pass for a clean file.
+        if !matches!(params.get("diagnostics"), Some(Value::Array(_) | Value::Null)) {
+            return;
+        }
         let version = params["version"].as_i64();
         if version.is_some()
             && self.published.get(&file).is_some_and(|known| known.version > version)

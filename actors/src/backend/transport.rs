@@ -8,17 +8,28 @@ use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader},
     process::{ChildStdin, ChildStdout},
     sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot},
-    time::timeout,
+    task::spawn_blocking,
+    time::{sleep, timeout},
 };
 
 use super::{Launch, actor::Message};
-use crate::{platform::ProcessTree, protocol::framing};
+use crate::{
+    platform::ProcessTree,
+    protocol::{
+        framing::{self, FrameError},
+        json,
+    },
+};
 
 const MAX_UNWRITTEN_BYTES: usize = 256 << 20;
 /// Mailboxes have no bound of their own, so a flood of messages is held back in the pipe.
 const MAX_UNHANDLED_MESSAGES: usize = 16;
+/// Parsing a larger message would hold up the calls to other servers.
+const MAX_INLINE_BYTES: usize = 256 << 10;
 const STDERR_TAIL_BYTES: usize = 4096;
 const STDERR_TAIL_LINES: usize = 8;
+/// How long a server that has closed its output gets to exit.
+const LEAVING_TIME: Duration = Duration::from_secs(1);
 /// How long a killed tree, and the pipes that it holds, may take to go away.
 const FORCE_TIME: Duration = Duration::from_secs(1);
 
@@ -28,6 +39,13 @@ pub struct Transport {
     outgoing: mpsc::UnboundedSender<(Vec<u8>, OwnedSemaphorePermit)>,
     room: Arc<Semaphore>,
     _keep_alive: oneshot::Sender<()>,
+}
+
+/// How a server ended, if Bifrost was not the one to end it.
+pub struct Exit {
+    pub reason: String,
+    /// The last lines that it wrote, other than messages.
+    pub output: String,
 }
 
 /// The server has left too much of its input unread.
@@ -43,20 +61,20 @@ impl Transport {
         let pid = process.id();
 
         let writer = tokio::spawn(write(pipes.stdin, queue));
-        let mut reader = tokio::spawn(read(pipes.stdout, actor.clone()));
+        let (hung_up, output_end) = oneshot::channel();
+        let mut reader = tokio::spawn(read(pipes.stdout, actor.clone(), hung_up));
         let mut stderr = tokio::spawn(tail(pipes.stderr));
         tokio::spawn(async move {
-            let status = run_to_end(process, dropped).await;
+            let status = run_to_end(process, output_end, dropped).await;
             // What the server said last comes before the news of its end.
-            let drained =
-                timeout(FORCE_TIME, async { (&mut reader).await.and((&mut stderr).await) }).await;
+            let (fault, last_lines) =
+                tokio::join!(timeout(FORCE_TIME, &mut reader), timeout(FORCE_TIME, &mut stderr));
             for task in [writer.abort_handle(), reader.abort_handle(), stderr.abort_handle()] {
                 task.abort();
             }
-            _ = actor.cast(Message::Exited {
-                status,
-                stderr: drained.ok().and_then(Result::ok).unwrap_or_default(),
-            });
+            let fault = fault.ok().and_then(Result::ok).flatten();
+            let last_lines = last_lines.ok().and_then(Result::ok).unwrap_or_default();
+            _ = actor.cast(Message::Exited(Exit::new(status, fault, last_lines)));
         });
         Ok(Self {
             pid,
@@ -80,15 +98,43 @@ impl Transport {
     }
 }
 
+impl Exit {
+    fn new(status: Option<ExitStatus>, fault: Option<FrameError>, stderr: String) -> Self {
+        let reason = match (status, &fault) {
+            (Some(status), None | Some(FrameError::Stray(_))) => format!("ended ({status})"),
+            (Some(status), Some(fault)) => format!("{fault} and ended ({status})"),
+            (None, Some(fault)) => fault.to_string(),
+            (None, None) => "closed its output".into(),
+        };
+        let output = match fault {
+            Some(FrameError::Stray(text)) => format!("{}\n{stderr}", last_lines(&text)),
+            _ => stderr,
+        };
+        Self { reason, output }
+    }
+}
+
+/// Ends the tree when the server exits, breaks the protocol or is no longer wanted. Gives the exit
+/// status if the server left by itself.
 async fn run_to_end(
     mut process: ProcessTree,
+    output_end: oneshot::Receiver<()>,
     dropped: oneshot::Receiver<()>,
 ) -> Option<ExitStatus> {
-    tokio::select! {
-        _ = process.wait() => {}
-        _ = dropped => {}
-    }
-    timeout(FORCE_TIME, process.end()).await.ok()?.ok()
+    let broken = async {
+        // A kill now would cost a server that is on its way out its status and its last words.
+        if output_end.await.is_ok() {
+            sleep(LEAVING_TIME).await;
+        }
+    };
+    let status = tokio::select! {
+        biased;
+        status = process.wait() => status.ok(),
+        _ = dropped => None,
+        () = broken => None,
+    };
+    _ = timeout(FORCE_TIME, process.end()).await;
+    status
 }
 
 async fn write(
@@ -102,21 +148,31 @@ async fn write(
     }
 }
 
-async fn read(stdout: ChildStdout, actor: ActorRef<Message>) {
+/// Passes messages on until there can be no more. `hung_up` is sent at the end of the stream, and
+/// dropped at a fault within it.
+async fn read(
+    stdout: ChildStdout,
+    actor: ActorRef<Message>,
+    hung_up: oneshot::Sender<()>,
+) -> Option<FrameError> {
     let mut stdout = BufReader::with_capacity(1 << 16, stdout);
     let room = Arc::new(Semaphore::new(MAX_UNHANDLED_MESSAGES));
     let fault = loop {
-        let Ok(permit) = room.clone().acquire_owned().await else { return };
-        match framing::read_frame(&mut stdout).await {
-            Ok(Some(body)) => match serde_json::from_slice(&body) {
-                Ok(message) => _ = actor.cast(Message::Received(message, permit)),
-                Err(error) => break Some(format!("sent a message that is not JSON ({error})")),
-            },
-            Ok(None) => break None,
-            Err(error) => break Some(error.to_string()),
+        let permit = room.clone().acquire_owned().await.ok()?;
+        let parsed = match framing::read_frame(&mut stdout).await {
+            Ok(Some(body)) if body.len() <= MAX_INLINE_BYTES => json::parse(body),
+            Ok(Some(body)) => spawn_blocking(|| json::parse(body)).await.ok()?,
+            end => break end.err(),
+        };
+        match parsed {
+            Ok(message) => _ = actor.cast(Message::Received(message, permit)),
+            Err(error) => break Some(error.into()),
         }
     };
-    _ = actor.cast(Message::OutputEnded(fault));
+    if matches!(fault, None | Some(FrameError::Cut | FrameError::Stray(_))) {
+        _ = hung_up.send(());
+    }
+    fault
 }
 
 /// Drains `stream` and gives its last lines.
@@ -125,7 +181,11 @@ pub(crate) async fn tail(mut stream: impl AsyncRead + Unpin) -> String {
     while stream.read_buf(&mut kept).await.is_ok_and(|count| count > 0) {
         kept.drain(..kept.len().saturating_sub(STDERR_TAIL_BYTES));
     }
-    let text = String::from_utf8_lossy(&kept);
+    last_lines(&kept)
+}
+
+fn last_lines(output: &[u8]) -> String {
+    let text = String::from_utf8_lossy(&output[output.len().saturating_sub(STDERR_TAIL_BYTES)..]);
     let lines: Vec<_> = text.lines().filter(|line| !line.trim().is_empty()).collect();
     lines[lines.len().saturating_sub(STDERR_TAIL_LINES)..].join("\n")
 }

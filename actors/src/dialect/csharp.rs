@@ -1,11 +1,14 @@
 //! csharp-ls, whose handlers wait for the solution to load.
 
-use std::path::{Path, PathBuf};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use async_trait::async_trait;
 use serde_json::json;
 
-use super::{Dialect, Habits, for_each_file, pull};
+use super::{Dialect, Habits, Reach, for_each_file, pull};
 use crate::{
     backend::{Error, View},
     problem::{FileFindings, Findings},
@@ -24,6 +27,29 @@ impl Dialect for CsharpLs {
     async fn diagnose(&self, view: &View, files: &[PathBuf]) -> Result<Findings, Error> {
         for_each_file(files, |file| diagnose_file(view, file)).await
     }
+
+    /// It places an opened file in the project whose folder holds it, and ignores any other.
+    async fn reach(&self, view: &View, origin: &Path, files: Vec<PathBuf>) -> Result<Reach, Error> {
+        let root = view.backend().launch().key.root.clone();
+        let origin = origin.to_owned();
+        let sort = move || {
+            let can_answer = is_in_project(&origin, &root);
+            let (if_opened, beyond) =
+                files.into_iter().partition(|file| can_answer && is_in_project(file, &root));
+            Reach { if_opened, beyond }
+        };
+        let sorted = tokio::task::spawn_blocking(sort).await;
+        sorted.map_err(|error| Error::File {
+            path: view.backend().launch().key.root.clone(),
+            source: error.into(),
+        })
+    }
+}
+
+fn is_in_project(file: &Path, root: &Path) -> bool {
+    let folders = file.ancestors().skip(1).take_while(|folder| folder.starts_with(root));
+    let mut entries = folders.flat_map(fs::read_dir).flatten().flatten();
+    entries.any(|entry| entry.file_name().as_encoded_bytes().ends_with(b".csproj"))
 }
 
 /// A file that is in no project gets the same empty report as a clean one, but has no symbols.

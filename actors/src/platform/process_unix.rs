@@ -2,7 +2,8 @@
 //!
 //! A guard process leads the child's group and reads a pipe that only the owner holds. When that
 //! pipe closes, even by SIGKILL, the guard kills the group. On Linux it first kills descendants
-//! that left the group, which it knows by a mark in the environment that they inherit.
+//! that left the group, which it knows by a mark in the environment that they inherit. It looks
+//! again after each round, as a build may have started another process meanwhile.
 
 use std::{
     io,
@@ -16,9 +17,13 @@ use super::Pipes;
 
 const GUARD: &str = r#"trap '' HUP INT TERM
 read -r _
-for found in $(grep -lsF "$1" /proc/[0-9]*/environ); do
-    found=${found#/proc/}
-    kill -KILL "${found%/environ}"
+for _ in 1 2 3 4 5; do
+    marked=$(grep -lsF "$1" /proc/[0-9]*/environ)
+    [ "$marked" ] || break
+    for found in $marked; do
+        found=${found#/proc/}
+        kill -KILL "${found%/environ}"
+    done
 done
 kill -KILL 0"#;
 

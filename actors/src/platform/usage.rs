@@ -10,6 +10,7 @@ pub struct Usage {
     pub memory_bytes: u64,
     /// The root of the tree is stopped by a signal.
     pub is_stopped: bool,
+    pub has_stopped_child: bool,
     /// A member waits for the disk or for a core, so it is busy without using CPU time.
     pub is_held_up: bool,
 }
@@ -32,7 +33,9 @@ pub fn usage_of(roots: &[u32]) -> HashMap<u32, Usage> {
         let usage = usages.entry(root).or_default();
         usage.cpu_ms += process.accumulated_cpu_time();
         usage.memory_bytes += process.memory();
-        usage.is_stopped |= pid.as_u32() == root && process.status() == ProcessStatus::Stop;
+        let is_stopped = process.status() == ProcessStatus::Stop;
+        usage.is_stopped |= is_stopped && pid.as_u32() == root;
+        usage.has_stopped_child |= is_stopped && pid.as_u32() != root;
         // Other systems call every live process running.
         usage.is_held_up |= cfg!(target_os = "linux")
             && matches!(

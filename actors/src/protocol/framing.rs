@@ -12,10 +12,15 @@ const MAX_HEADER_BYTES: u64 = 64 << 10;
 pub enum FrameError {
     #[error("closed its output in the middle of a message")]
     Cut,
+    /// The stream ended after this text, as when a program prints its usage and exits.
+    #[error("closed its output")]
+    Stray(Vec<u8>),
     #[error("wrote {} KB that are not LSP messages", MAX_HEADER_BYTES >> 10)]
     NoHeader,
     #[error("announced a message of {0} bytes, over the limit of {limit} MB", limit = MAX_MESSAGE_BYTES >> 20)]
     TooLarge(u64),
+    #[error("sent a message that is not JSON ({0})")]
+    NotJson(#[from] serde_json::Error),
     #[error("could not be read: {0}")]
     Io(#[from] std::io::Error),
 }
@@ -42,17 +47,18 @@ pub async fn read_frame(
 async fn read_header(input: &mut (impl AsyncBufRead + Unpin)) -> Result<Option<u64>, FrameError> {
     let mut header = input.take(MAX_HEADER_BYTES);
     let mut length = None;
-    let mut line = Vec::new();
+    let mut lines = Vec::new();
     loop {
-        line.clear();
-        if header.read_until(b'\n', &mut line).await? == 0 {
+        let start = lines.len();
+        if header.read_until(b'\n', &mut lines).await? == 0 {
             return match (header.limit(), length) {
                 (0, _) => Err(FrameError::NoHeader),
                 (_, Some(_)) => Err(FrameError::Cut),
-                (_, None) => Ok(None),
+                (_, None) if lines.is_empty() => Ok(None),
+                (_, None) => Err(FrameError::Stray(lines)),
             };
         }
-        let line = String::from_utf8_lossy(&line).to_ascii_lowercase();
+        let line = String::from_utf8_lossy(&lines[start..]).to_ascii_lowercase();
         if let Some((_, value)) = line.rsplit_once("content-length:") {
             length = value.trim().parse().ok();
         } else if length.is_some() && line.trim().is_empty() {
@@ -78,6 +84,7 @@ mod tests {
     #[tokio::test]
     async fn each_fault_is_named() {
         assert!(matches!(read(b"").await, Ok(None)));
+        assert!(matches!(read(b"usage").await, Err(FrameError::Stray(text)) if text == b"usage"));
         assert!(matches!(read(b"Content-Length: 9\r\n\r\n{}").await, Err(FrameError::Cut)));
         assert!(matches!(
             read(b"Content-Length: 99999999999\r\n\r\n").await,

@@ -1,7 +1,10 @@
 //! The wire format of the Language Server Protocol.
 
 pub mod framing;
+#[cfg(test)]
+mod fuzz;
 pub(crate) mod handshake;
+pub(crate) mod json;
 pub mod uri;
 
 use std::path::Path;

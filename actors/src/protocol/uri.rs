@@ -7,6 +7,9 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_e
 const ESCAPED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
+/// No system that servers run on opens a longer path as it stands.
+const MAX_PATH_BYTES: usize = 4096;
+
 /// The URI of an absolute path.
 pub fn from_path(path: &Path) -> String {
     if cfg!(windows) {
@@ -18,7 +21,8 @@ pub fn from_path(path: &Path) -> String {
 
 /// The path that a `file:` URI names, whichever characters it escapes.
 pub fn to_path(uri: &str) -> Option<PathBuf> {
-    let (host, path) = split(uri)?;
+    let (host, path) = split(uri)
+        .filter(|(host, path)| host.len() + path.len() <= MAX_PATH_BYTES && !path.contains(&0))?;
     #[cfg(unix)]
     return host
         .is_empty()

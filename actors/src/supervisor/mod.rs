@@ -4,6 +4,8 @@
 mod actor;
 mod pool;
 mod status;
+#[cfg(all(test, unix))]
+mod tests;
 
 use std::{
     path::{Path, PathBuf},

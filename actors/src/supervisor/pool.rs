@@ -91,6 +91,8 @@ impl Pool {
             events::emit(Kind::Crash, &backend.launch().key, backend.pid(), &ending.reason, None);
             backend.announce(ending);
         }
+        // No sweep follows the last backend's end, and its documents and watcher would stay.
+        self.leaving.retain(|left| left.cell() != *cell);
         Some(backend.launch().key.clone())
     }
 
