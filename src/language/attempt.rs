@@ -172,17 +172,17 @@ impl<'a> Question<'a> {
 /// The canonical path of the source file that a caller named, and its site.
 pub async fn locate(call: &Call, given: &str) -> Result<(Site, PathBuf)> {
     let file = paths::canonical(&call.absolute(given))?;
+    Ok((site_of(call, &file).await?, file))
+}
+
+/// The site that answers for `file`. A dependency goes to a project that uses it.
+pub async fn site_of(call: &Call, file: &Path) -> Result<Site> {
     if file.is_dir() {
         return Err(Error::Failed(format!(
             "{} is a folder, and this operation needs a file.",
             file.display()
         )));
     }
-    Ok((site_of(call, &file).await?, file))
-}
-
-/// The site that answers for `file`. A dependency goes to a project that uses it.
-pub async fn site_of(call: &Call, file: &Path) -> Result<Site> {
     let site = Site::of(call, file)?;
     let Some(owner) = dependencies::owner(file) else { return Ok(site) };
     let mut backends = call.bifrost.supervisor.backends().await?;

@@ -31,29 +31,33 @@ struct Overlay {
 type OnDisk = Option<(SystemTime, u128)>;
 
 impl Overlays {
+    /// A refusal leaves the earlier overlay of `file` in force. This blocks.
     pub fn set(&self, file: &Path, text: Arc<Text>) -> Result<()> {
         let mut overlays = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        overlays.retain(|path, overlay| path != file && overlay.under == on_disk(path));
-        let bytes: usize = overlays
-            .values()
-            .map(|overlay| &overlay.text)
-            .chain([&text])
-            .map(|text| text.as_str().len())
-            .sum();
-        if overlays.len() >= MAX_OVERLAYS || bytes > MAX_TOTAL_BYTES {
+        // The disk's own text is no overlay, which gives a way to end one.
+        if Source::read(file).is_ok_and(|source| source.text == text) {
+            overlays.remove(file);
+            return Ok(());
+        }
+        let has_room = |overlays: &BTreeMap<PathBuf, Overlay>| {
+            let others = overlays.iter().filter(|(path, _)| *path != file);
+            let bytes: usize = others.clone().map(|(_, overlay)| overlay.text.as_str().len()).sum();
+            others.count() < MAX_OVERLAYS && bytes + text.as_str().len() <= MAX_TOTAL_BYTES
+        };
+        if !has_room(&overlays) {
+            overlays.retain(|path, overlay| overlay.under == on_disk(path));
+        }
+        if !has_room(&overlays) {
             return Err(Error::Failed(format!(
                 "No overlay was set: the limit is {MAX_OVERLAYS} files and {} MB. Saving a file ends its overlay.",
                 MAX_TOTAL_BYTES >> 20
             )));
         }
-        // The disk's own text is no overlay, which gives a way to end one.
-        if Source::read(file).ok().is_none_or(|source| source.text != text) {
-            overlays.insert(file.to_owned(), Overlay { text, under: on_disk(file) });
-        }
+        overlays.insert(file.to_owned(), Overlay { text, under: on_disk(file) });
         Ok(())
     }
 
-    /// The overlays of the wanted files that are still in force.
+    /// The overlays of the wanted files that are still in force. This blocks.
     pub fn current(&self, is_wanted: impl Fn(&Path) -> bool) -> Substitutes {
         let mut overlays = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         overlays.retain(|path, overlay| !is_wanted(path) || overlay.under == on_disk(path));

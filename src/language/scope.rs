@@ -52,7 +52,8 @@ impl Scope {
 
     /// Whether the answer is known or suspected to be partial.
     pub fn is_incomplete(&self) -> bool {
-        self.notes.iter().any(|note| note.contains("incomplete"))
+        let markers = ["incomplete", "may be incomplete", "still indexing"];
+        self.notes.iter().any(|note| markers.iter().any(|marker| note.starts_with(marker)))
     }
 }
 

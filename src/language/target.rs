@@ -20,11 +20,13 @@ use super::{
 };
 use crate::{
     Error,
-    render::{counted, excerpt},
+    render::{clipped, counted, excerpt},
 };
 
 const MAX_SUGGESTIONS: usize = 5;
 const MAX_LISTED_MATCHES: usize = 20;
+/// Results repeat a name several times. A longer word is data, not an identifier.
+const MAX_NAME_BYTES: usize = 1000;
 
 /// Where a caller points.
 #[derive(Clone, Copy, Default)]
@@ -48,6 +50,7 @@ pub struct Target {
 impl Address<'_> {
     /// Refuses an address that cannot be enough, before any server is started for it.
     pub fn check(self) -> Result<(), Error> {
+        check_length("symbol", self.symbol.unwrap_or_default())?;
         match (self.line, self.symbol.filter(|symbol| !symbol.trim().is_empty()), self.character) {
             (None, None, _) => Err(Error::failed(
                 "Say what to look at: give `symbol`, with its `line` if you know it.",
@@ -68,7 +71,9 @@ impl Address<'_> {
                 .map_err(|reason| in_file(file, reason))?,
             None => (declaration(view, file, symbol).await?.name_at, None),
         };
-        let name = text.as_str()[word_around(text.as_str(), offset)].to_owned();
+        let word =
+            Some(word_around(text.as_str(), offset)).filter(|word| word.len() <= MAX_NAME_BYTES);
+        let name = text.as_str()[word.unwrap_or_default()].to_owned();
         Ok(Target { file: file.to_owned(), text, offset, name, note })
     }
 }
@@ -81,6 +86,16 @@ impl Target {
     /// The parameters of a request about this position.
     pub fn params(&self, view: &View) -> Value {
         json!({ "textDocument": document(&self.file), "position": self.text.position(self.offset, view.units()) })
+    }
+}
+
+/// Refuses a `parameter` that is too long to be a name.
+pub fn check_length(parameter: &str, name: &str) -> Result<(), Error> {
+    match name.len() {
+        ..=MAX_NAME_BYTES => Ok(()),
+        _ => Err(Error::Failed(format!(
+            "`{parameter}` is over the limit of {MAX_NAME_BYTES} bytes."
+        ))),
     }
 }
 
@@ -123,7 +138,7 @@ pub async fn declaration(view: &View, file: &Path, wanted: &str) -> Result<Symbo
                     "\n  {} {} {}",
                     text.point(symbol.name_at),
                     symbol.kind,
-                    symbol.qualified_name()
+                    clipped(&symbol.qualified_name(), 200)
                 );
             }
             reason

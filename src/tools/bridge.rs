@@ -1,8 +1,12 @@
 //! `hover`, `check_file` and `edit_file`: type checking alone, with texts held in memory.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use bifrost_actors::{backend::Access, protocol::document, text::Units};
+use bifrost_actors::{
+    backend::{Access, View},
+    protocol::document,
+    text::Units,
+};
 use lsp_types::Position;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,13 +14,14 @@ use serde_json::json;
 
 use super::{
     Effect, Report, Status, Tool,
-    lsp::{self, Check, LspReport},
+    lsp::{self, Check, LspReport, Shown},
 };
 use crate::{
     Call, Error, Result,
+    call::blocking,
     language::{Fault, Question, Scope, site_of},
     paths,
-    render::{clipped, counted, page::Window},
+    render::{counted, page::Window},
     servers::Site,
 };
 
@@ -75,14 +80,43 @@ impl Subject {
     async fn of(call: &Call, given: &str) -> Result<Self> {
         let file = paths::canonical_once_created(&call.absolute(given));
         let site = site_of(call, &file).await?;
-        let substitutes = call.bifrost.overlays.current(|path| {
-            path.starts_with(&site.tree) && site.family.handles(path) || path == file
-        });
+        let (bifrost, wanted, asked) = (call.bifrost.clone(), site.clone(), file.clone());
+        let is_wanted = move |path: &Path| {
+            path.starts_with(&wanted.tree) && wanted.family.handles(path) || path == asked
+        };
+        let substitutes = blocking(move || bifrost.overlays.current(is_wanted)).await?;
         if !substitutes.contains_key(&file) {
             paths::canonical(&file)?;
         }
         let access = Access { files: vec![file.clone()], substitutes, exclusive: false };
         Ok(Self { call: Call { for_bridge: true, ..call.clone() }, site, access, file })
+    }
+
+    async fn hover(&self, view: View, position: Position) -> Result<HoverReport, Fault> {
+        let text = view.open(&self.file)?;
+        let offset = text.offset_of_position(position, Units::Utf16);
+        if text.position(offset, Units::Utf16).line != position.line {
+            return Err(Fault::Tool(Error::Failed(format!(
+                "{}: there is no line {}. Lines count from 0 here, and it has {}.",
+                self.file.display(),
+                position.line,
+                counted(text.line_count(), "line")
+            ))));
+        }
+        let position = text.position(offset, view.units());
+        let params = json!({ "textDocument": document(&self.file), "position": position });
+        let markdown = lsp::hover_text(&view, params).await?;
+        if view.is_outdated().await? {
+            return Err(Fault::Outdated);
+        }
+        Ok(HoverReport {
+            markdown: lsp::shortened(&markdown, self.call.budget.unwrap_or(usize::MAX)),
+            notes: Scope::of(&self.call, &view)
+                .notes
+                .into_iter()
+                .chain(self.overlay_note())
+                .collect(),
+        })
     }
 
     fn overlay_note(&self) -> Option<String> {
@@ -108,22 +142,7 @@ impl Tool for Hover {
             access: subject.access.clone(),
         };
         let position = Position::new(self.line, self.character);
-        question.ask(|view| async move {
-            let text = view.open(&subject.file)?;
-            let offset = text.offset_of_position(position, Units::Utf16);
-            if text.position(offset, Units::Utf16).line != position.line {
-                let lines = counted(text.line_count(), "line");
-                return Err(Error::Failed(format!("{}: there is no line {}. Lines count from 0 here, and it has {lines}.", subject.file.display(), position.line)).into());
-            }
-            let params = json!({ "textDocument": document(&subject.file), "position": text.position(offset, view.units()) });
-            let mut markdown = lsp::hover_text(&view, params).await?;
-            if let Some(budget) = call.budget.filter(|budget| markdown.len() > *budget) {
-                markdown = clipped(&markdown, budget / 4);
-            }
-            let notes = Scope::of(call, &view).notes.into_iter().chain(subject.overlay_note()).collect();
-            if view.is_outdated().await? { Err(Fault::Outdated) } else { Ok(HoverReport { markdown, notes }) }
-        })
-        .await
+        question.ask(|view| subject.hover(view, position)).await
     }
 }
 
@@ -138,7 +157,7 @@ impl Tool for CheckFile {
         let subject = Subject::of(call, &self.file).await?;
         let note = subject.overlay_note();
         let Subject { call, site, access: Access { files, substitutes, .. }, .. } = subject;
-        let check = Check { call: &call, site: &site, files, substitutes, new_only: false };
+        let check = Check { call: &call, site: &site, files, substitutes, shown: Shown::All };
         let (mut answer, _) = check.run(Window::new(None, Some(0), call.budget)).await?;
         answer.scope.notes.extend(note);
         Ok(answer.into())
@@ -153,9 +172,10 @@ impl Tool for EditFile {
 
     async fn run(self, call: &Call) -> Result<OverlayReport> {
         let file = paths::canonical_once_created(&call.absolute(&self.file));
-        call.bifrost.families()?.of(&file)?;
-        call.bifrost.overlays.set(&file, lsp::stand_in(&self.content)?)?;
-        Ok(OverlayReport { path: call.shown(&file) })
+        site_of(call, &file).await?;
+        let (bifrost, path) = (call.bifrost.clone(), call.shown(&file));
+        blocking(move || bifrost.overlays.set(&file, lsp::stand_in(&self.content)?)).await??;
+        Ok(OverlayReport { path })
     }
 }
 

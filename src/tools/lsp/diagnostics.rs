@@ -21,25 +21,23 @@ use crate::{
 const MAX_FILES: usize = 1000;
 
 pub async fn run(call: &Call, request: &Lsp) -> Result<LspReport> {
+    let shown = match (request.new_only, request.offset) {
+        (false, _) => Shown::All,
+        (true, None | Some(0)) => Shown::New,
+        (true, _) => Shown::MoreNew,
+    };
     let Some(content) = &request.content else {
         return each_site(call, request, |site, files, window| async move {
-            Check {
-                call,
-                site: &site,
-                files,
-                substitutes: Substitutes::new(),
-                new_only: request.new_only,
-            }
-            .run(window)
-            .await
+            Check { call, site: &site, files, substitutes: Substitutes::new(), shown }
+                .run(window)
+                .await
         })
         .await;
     };
     let file = paths::canonical_once_created(&call.absolute(&request.file_path));
     let substitutes = [(file.clone(), stand_in(content)?)].into();
     let site = site_of(call, &file).await?;
-    let check =
-        Check { call, site: &site, files: vec![file], substitutes, new_only: request.new_only };
+    let check = Check { call, site: &site, files: vec![file], substitutes, shown };
     let (mut answer, _) = check.run(request.window(call)).await?;
     answer.subject = format!("the given content of {}", answer.subject);
     Ok(answer.into())
@@ -62,12 +60,22 @@ pub struct Check<'a> {
     pub site: &'a Site,
     pub files: Vec<PathBuf>,
     pub substitutes: Substitutes,
-    pub new_only: bool,
+    pub shown: Shown,
+}
+
+/// Which problems a check lists.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shown {
+    All,
+    New,
+    /// A later page of new ones, which is compared with the same check as the first page was.
+    MoreNew,
 }
 
 impl Check<'_> {
     pub async fn run(&self, mut window: Window) -> Result<(Answer, Window)> {
-        let (mut scope, mut findings) = self.find().await?;
+        let (mut scope, mut findings, failure) = self.find().await?;
+        let new_only = self.shown != Shown::All;
         let checked: Vec<_> =
             self.files.iter().filter_map(|file| findings.remove_entry(file)).collect();
         let subject = match checked.as_slice() {
@@ -76,7 +84,13 @@ impl Check<'_> {
         };
         if let Some(next) = self.files.get(checked.len()) {
             let rest = counted(self.files.len() - checked.len(), "more file");
-            scope.notes.push(format!("incomplete: {rest}, from {} on, did not fit in this call. Check their folders one by one.", scope.shown(next)));
+            let reason = failure.map_or(
+                "did not fit in this call. Check their folders one by one.".into(),
+                |error| format!("got no answer. {error}"),
+            );
+            scope
+                .notes
+                .push(format!("incomplete: {rest}, from {} on, {reason}", scope.shown(next)));
         }
         let broken: Vec<_> = findings
             .iter()
@@ -99,8 +113,11 @@ impl Check<'_> {
             // Neither a partial list nor text that was never saved is a baseline for the next check.
             let is_baseline =
                 self.substitutes.is_empty() && (found.doubt.is_none() || !prints.is_empty());
-            let previous = memory.exchange(file, is_baseline.then(|| prints.clone())).await;
-            match previous.filter(|_| self.new_only) {
+            let previous = match self.shown {
+                Shown::MoreNew => memory.repeat(file).await,
+                _ => memory.exchange(file, is_baseline.then(|| prints.clone())).await,
+            };
+            match previous.filter(|_| new_only) {
                 Some(previous) => {
                     let mut is_new = problem::unmatched(&prints, &previous).into_iter();
                     problems.retain(|_| is_new.next().unwrap_or(true));
@@ -120,7 +137,7 @@ impl Check<'_> {
                 not_converged.entry(doubt).or_default().push(path);
             }
         }
-        if self.new_only && first_checks > 0 {
+        if new_only && first_checks > 0 {
             scope.notes.push(format!(
                 "This process has no earlier check of {}, so all problems there count as new.",
                 counted(first_checks, "file")
@@ -130,19 +147,21 @@ impl Check<'_> {
             errors: listed.iter().filter(|found| is_error(&found.problem)).count(),
             page: FileProblem::page(listed, &mut window),
             not_converged: not_converged.into_iter().collect(),
-            suppressed_and_fixed: self.new_only.then_some((suppressed, fixed)),
+            suppressed_and_fixed: new_only.then_some((suppressed, fixed)),
         };
         Ok((Answer { scope, subject, listing: Listing::Diagnostics(problems) }, window))
     }
 
-    /// Checks the files in runs small enough to be open together, until they or the time run out.
-    async fn find(&self) -> Result<(Scope, Findings)> {
+    /// Checks the files in runs small enough to be open together, until they run out or a run fails.
+    async fn find(&self) -> Result<(Scope, Findings, Option<Error>)> {
         let mut rest = &self.files[..self.files.len().min(MAX_FILES)];
         let (mut scope, mut findings, count) = self.find_first(rest).await?;
         rest = &rest[count..];
         let mut built = Findings::new();
+        let mut failure = None;
         while !rest.is_empty() {
-            let Ok((later_scope, mut later, count)) = self.find_first(rest).await else { break };
+            let found = self.find_first(rest).await.map_err(|error| failure = Some(error));
+            let Ok((later_scope, mut later, count)) = found else { break };
             findings.extend(rest[..count].iter().filter_map(|file| later.remove_entry(file)));
             (scope, built, rest) = (later_scope, later, &rest[count..]);
         }
@@ -150,7 +169,7 @@ impl Check<'_> {
         let unchecked = &self.files[self.files.len().min(MAX_FILES) - rest.len()..];
         built.extend(findings);
         unchecked.iter().for_each(|file| _ = built.remove(file));
-        Ok((scope, built))
+        Ok((scope, built, failure))
     }
 
     /// Checks as many of `files` as can be open together, and says how many that was.

@@ -9,13 +9,13 @@ mod sites;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(super) use diagnostics::{Check, stand_in};
-pub(super) use navigation::hover_text;
+pub(super) use diagnostics::{Check, Shown, stand_in};
+pub(super) use navigation::{hover_text, shortened};
 pub use report::{Answer, Listing, LspReport, Place, Problems};
 use sites::each_site;
 
 use super::{Effect, Tool};
-use crate::{Call, Result, language::target::Address, render::page::Window};
+use crate::{Call, Error, Result, language::target::Address, render::page::Window};
 
 /// A question to the language server of a file.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -101,6 +101,7 @@ impl Tool for Lsp {
     async fn run(self, call: &Call) -> Result<LspReport> {
         match self.operation {
             LspOperation::Diagnostics => diagnostics::run(call, &self).await,
+            _ if self.content.is_some() => Err(Error::failed("`content` is for diagnostics only.")),
             LspOperation::DocumentSymbol => outline::of_file(call, &self).await,
             LspOperation::WorkspaceSymbol => outline::of_workspace(call, &self).await,
             _ => navigation::run(call, &self).await,

@@ -43,9 +43,6 @@ const MAX_HOVER_LINE: usize = 4000;
 
 pub async fn run(call: &Call, request: &Lsp) -> Result<LspReport> {
     request.address().check()?;
-    if request.content.is_some() {
-        return Err(Error::failed("`content` is for diagnostics only."));
-    }
     let (site, file) = locate(call, &request.file_path).await?;
     let (site, file) = (&site, &file);
     let operation = crate::tools::word_of(request.operation);
@@ -76,15 +73,19 @@ pub async fn hover_text(view: &View, position: Value) -> Result<String, Fault> {
     Ok(markdown(&HOVER.ask(view, position).await?["contents"]))
 }
 
+/// `markdown` cut to about `bytes`, with its lines and indentation kept.
+pub fn shortened(markdown: &str, bytes: usize) -> String {
+    match markdown.split_at(markdown.floor_char_boundary(bytes)) {
+        (whole, "") => whole.to_owned(),
+        (kept, rest) => format!("{kept}… ({} left out)", counted(rest.len(), "byte")),
+    }
+}
+
 async fn hover(call: &Call, request: &Lsp, view: &View, target: &Target) -> Result<Answer, Fault> {
     let text = hover_text(view, target.params(view)).await?;
     let lines: Vec<_> = text.trim().lines().collect();
     let page = request.window(call).take(lines.into_iter(), |line| {
-        let line = if line.len() > MAX_HOVER_LINE {
-            clipped(line, MAX_HOVER_LINE)
-        } else {
-            line.to_owned()
-        };
+        let line = shortened(line, MAX_HOVER_LINE);
         let size = line.len() + 2;
         (line, size)
     });

@@ -9,8 +9,10 @@ use super::{Answer, Listing, Lsp, LspReport, Place, each_site};
 use crate::{
     Call, Error, Result,
     language::{
-        Fault, Feature, Question, Scope, locate, locations::Locations, mentions, symbols,
-        target::words,
+        Fault, Feature, Question, Scope, locate,
+        locations::Locations,
+        mentions, symbols,
+        target::{check_length, words},
     },
     render::{clipped, counted, excerpt, page::Window, some_of},
     servers::Site,
@@ -72,6 +74,7 @@ pub async fn of_workspace(call: &Call, request: &Lsp) -> Result<LspReport> {
         .filter(|query| !query.is_empty());
     let query =
         query.ok_or_else(|| Error::failed("workspaceSymbol needs `query`, the name to find."))?;
+    check_length("query", query)?;
     each_site(call, request, |site, files, window| async move {
         // Some servers have no project until a file is open, and the middle one is rarely a stray.
         let origin = &files[files.len() / 2];

@@ -211,18 +211,14 @@ impl Report for LspReport {
                 _ => None,
             })
             .collect();
-        let is_whole =
-            self.left_out.is_empty() && checks.iter().all(|check| check.not_converged.is_empty());
+        let is_whole = self.left_out.is_empty()
+            && checks.iter().all(|check| check.not_converged.is_empty())
+            && !self.answers.iter().any(|answer| answer.scope.is_incomplete());
         let is_found = self.answers.iter().any(|answer| answer.rest().total > 0);
         match () {
             () if checks.iter().any(|check| check.errors > 0) => Status::Negative,
             () if checks.is_empty() && is_found => Status::Success,
-            () if !is_whole
-                || checks.is_empty()
-                    && self.answers.iter().any(|answer| answer.scope.is_incomplete()) =>
-            {
-                Status::Unconfirmed
-            }
+            () if !is_whole => Status::Unconfirmed,
             () if checks.is_empty() => Status::Negative,
             () => Status::Success,
         }
