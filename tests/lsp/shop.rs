@@ -4,11 +4,12 @@ use std::sync::{OnceLock, mpsc};
 
 use serde_json::{Value, json};
 
-use crate::support::{Answer, Mcp, Sandbox, Scripted, assert_has, assert_whole};
+use crate::support::{Answer, Mcp, Sandbox, Scripted, Step, assert_has, assert_whole};
 
 pub const CART: &str = "class Cart\n    def total(count)\n        tax(count)\ndef tax(count)\n";
 pub const CHECKOUT: &str = "def pay()\n    total(1)\n";
 pub const REFERENCES: &str = "textDocument/references";
+pub const MAX_RESULT_BYTES: usize = 40 << 10;
 pub const HOVER: &str = "textDocument/hover";
 
 /// A sandbox with the scripted server. Bifrost starts on first use, so it can be configured first.
@@ -120,4 +121,17 @@ impl Pending {
         assert_has(&text, &["2 results for total", "2:9 def total(count)", "2:5 total(1)"]);
         assert_whole(&text);
     }
+}
+
+/// Waits until the test releases `name`.
+pub fn hold(name: &str) -> Step {
+    Step::Hold(name.into())
+}
+
+pub fn begin(title: &str) -> Step {
+    Step::Begin(title.into())
+}
+
+pub fn end(title: &str) -> Step {
+    Step::End(title.into())
 }

@@ -1,0 +1,79 @@
+//! However Bifrost ends, no server and no child of a server is left.
+
+use sysinfo::Signal;
+
+use crate::{
+    shop::{REFERENCES, Shop, hold},
+    support::{Mcp, Rule, Step, eventually, processes},
+};
+
+/// Only Linux shows which processes that left a group came from it.
+fn tree_of(pid: u32, children: usize) -> Vec<(u32, String)> {
+    let mut tree = eventually("the children", || {
+        let tree = processes::descendants(pid);
+        let count = tree.iter().filter(|(_, command)| command.ends_with("--child")).count();
+        (count == children).then_some(tree)
+    });
+    if cfg!(all(unix, not(target_os = "linux"))) {
+        for (child, _) in tree.extract_if(.., |(_, command)| command.ends_with("--child")) {
+            processes::signal(child, Signal::Kill);
+        }
+    }
+    tree
+}
+
+/// One server ignores `shutdown`, one is frozen in a request, and one is stopped with its whole tree.
+fn check_nothing_is_left(end: impl FnOnce(&mut Mcp)) {
+    let mut shop = Shop::new();
+    shop.server.add(Rule::on("start", [Step::SpawnChildren]));
+    shop.server.add(Rule::on("shutdown", []));
+    shop.server.add(Rule::on("exit", [hold("never")]));
+    shop.server.add(Rule::on(REFERENCES, [hold("never")]).at("frozen").blocking());
+    shop.references("cart.py").assert_right();
+    shop.references(&shop.add_root("stopped")).assert_right();
+    let _pending = shop.references(&shop.add_root("frozen"));
+    shop.server.wait_for(REFERENCES, 3);
+    let tree = tree_of(shop.mcp().pid(), 6);
+    if cfg!(unix) {
+        processes::signal_tree(shop.pids("stopped")[0], Signal::Stop);
+    }
+    end(&mut shop.take_mcp());
+    processes::wait_until_gone(&tree);
+}
+
+#[test]
+fn closing_the_input_leaves_nothing() {
+    check_nothing_is_left(|mcp| assert!(mcp.close().success()));
+}
+
+#[cfg(unix)]
+#[test]
+fn sigterm_leaves_nothing() {
+    check_nothing_is_left(|mcp| processes::signal(mcp.pid(), Signal::Term));
+}
+
+#[test]
+fn sigkill_leaves_nothing() {
+    check_nothing_is_left(|mcp| processes::signal(mcp.pid(), Signal::Kill));
+}
+
+#[test]
+fn a_killed_command_leaves_nothing() {
+    let shop = Shop::new();
+    shop.server.add(Rule::on("initialize", [Step::SpawnChildren, hold("never")]).blocking());
+    let mut command = shop.sandbox.command(&["lsp", "diagnostics", "cart.py"]).spawn().unwrap();
+    let tree = tree_of(command.id(), 2);
+    command.kill().unwrap();
+    command.wait().unwrap();
+    processes::wait_until_gone(&tree);
+}
+
+#[test]
+fn a_server_that_behaves_is_asked_to_leave() {
+    let mut shop = Shop::new();
+    shop.references("cart.py").assert_right();
+    let tree = processes::descendants(shop.mcp().pid());
+    shop.take_mcp().close();
+    assert!(!tree.iter().any(|(pid, _)| processes::is_alive(*pid)), "{tree:?}");
+    assert_eq!(shop.server.received("shutdown").len(), 1);
+}
