@@ -44,7 +44,7 @@ pub struct Config {
 
 /// One top-level entry. A field that is absent keeps its default.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
-#[serde(default, rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase", expecting = "an object of settings")]
 pub struct Entry {
     pub command: Option<String>,
     pub args: Option<Vec<String>>,
@@ -125,7 +125,12 @@ impl Config {
     }
 
     pub fn parse(source: &str) -> Result<Self, String> {
-        let options = jsonc_parser::ParseOptions::default();
+        let options = jsonc_parser::ParseOptions {
+            allow_loose_object_property_names: false,
+            allow_missing_commas: false,
+            allow_single_quoted_strings: false,
+            ..Default::default()
+        };
         // The typed pass places a wrong value; the untyped one keeps the order and the unknown fields.
         let typed: Option<BTreeMap<String, Entry>> =
             jsonc_parser::parse_to_serde_value(source, &options)
@@ -136,6 +141,9 @@ impl Config {
         let (mut typed, mut config) = (typed.unwrap_or_default(), Self::default());
         for (name, fields) in written.as_object().into_iter().flatten() {
             let Some(entry) = typed.remove(name) else { continue };
+            if !fields.is_object() {
+                return Err(format!("`{name}` must be an object of settings"));
+            }
             let known = if name == GENERAL_KEY { GENERAL_FIELDS } else { FAMILY_FIELDS };
             for (field, _) in fields
                 .as_object()

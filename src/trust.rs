@@ -7,12 +7,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use bifrost_actors::private;
+use bifrost_actors::{private, text};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use crate::{Call, Error, Result, paths};
+use crate::{Call, Error, Result, paths, servers::root};
 
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u64 = 1;
 
 /// Whether a root is trusted, and why.
 #[derive(Clone, Debug, Serialize)]
@@ -21,16 +22,15 @@ pub struct Trust {
     pub reason: String,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct Stored {
-    version: u32,
+    version: u64,
     folders: BTreeSet<PathBuf>,
 }
 
 pub fn judge(call: &Call, root: &Path) -> Result<Trust> {
     let trusted = |reason: String| Ok(Trust { trusted: true, reason });
-    let repository =
-        paths::repository(&call.dir).filter(|repository| !paths::is_too_broad(repository));
+    let repository = root::repository(&call.dir);
     if !paths::is_too_broad(&call.dir) && root.starts_with(repository.unwrap_or(&call.dir)) {
         return trusted("it is in the launch directory or its repository".into());
     }
@@ -62,20 +62,23 @@ pub fn command(root: &Path) -> String {
 /// The remembered folders.
 pub fn list(home: &Path) -> Result<BTreeSet<PathBuf>> {
     let file = home.join("trust.json");
-    let stored: Stored = match fs::read(&file) {
-        Ok(bytes) => {
-            serde_json::from_slice(&bytes).map_err(|error| Error::io(&file, &error.into()))?
-        }
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Stored::default(),
-        Err(error) => return Err(Error::io(&file, &error)),
+    let bytes = match fs::read(&file) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(BTreeSet::new()),
+        read => read.map_err(|error| Error::io(&file, &error))?,
     };
-    if stored.version > FORMAT_VERSION {
-        return Err(Error::Failed(format!(
-            "{} was written by a later Bifrost. Upgrade to use it.",
-            file.display()
-        )));
+    let refuse = |reason: String| {
+        Error::Failed(format!("The trust list {} cannot be used: {reason}.", file.display()))
+    };
+    let damaged = |error| refuse(format!("{error}. Correct or delete it"));
+    let written: Value = serde_json::from_str(&text::decode(&bytes)).map_err(damaged)?;
+    // A later format may have any shape.
+    if written["version"].as_u64() > Some(FORMAT_VERSION) {
+        return Err(refuse("a later Bifrost wrote it. Upgrade to use it".into()));
     }
-    Ok(stored.folders)
+    let mut folders = Stored::deserialize(written).map_err(damaged)?.folders;
+    // Every path starts with the empty one.
+    folders.retain(|folder| folder.is_absolute());
+    Ok(folders)
 }
 
 /// Changes the remembered folders, safely against another process that does the same.
@@ -112,7 +115,12 @@ fn worktrees(repository: &Path) -> Vec<PathBuf> {
         .flatten()
         .flatten()
         .map(|entry| entry.path());
-    let linked = records.filter_map(|record| follow(&record, record.join("gitdir")));
+    // Git keeps the record of a deleted worktree, and something else may lie in its place by now.
+    let linked = records.filter_map(|record| {
+        let entry = follow(&record, record.join("gitdir"))?;
+        (follow(entry.parent()?, entry.clone())? == dunce::canonicalize(record).ok()?)
+            .then_some(entry)
+    });
     let git_entries = linked.chain(common.ends_with(".git").then(|| common.clone()));
     git_entries
         .filter_map(|entry| Some(entry.parent()?.to_owned()))

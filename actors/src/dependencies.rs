@@ -3,35 +3,27 @@
 use std::path::{Path, PathBuf};
 
 const PACKAGE_FOLDERS: [&str; 4] = ["node_modules", "site-packages", "dist-packages", "rustlib"];
-const CACHES: [[&str; 2]; 6] = [
-    ["registry", "src"],
-    ["git", "checkouts"],
-    ["pkg", "mod"],
-    ["usr", "include"],
-    [".nuget", "packages"],
-    ["go", "src"],
-];
 
 /// The folder above the dependency cache or standard library that holds `path`, if one does.
 pub fn owner(path: &Path) -> Option<PathBuf> {
-    let mut owner = None;
-    for folder in path.ancestors() {
-        let (Some(name), Some(parent)) = (name_of(folder), folder.parent()) else { continue };
-        let parent_name = name_of(parent).unwrap_or_default();
-        let is_cache = match [parent_name, name] {
-            // `~/go/src` holds people's own projects, while the toolchain's holds the runtime.
-            ["go", "src"] => folder.join("runtime").is_dir(),
-            ["registry", "src"] | ["git", "checkouts"] => parent.join("CACHEDIR.TAG").exists(),
-            pair => CACHES.contains(&pair),
-        };
-        if is_cache
-            || PACKAGE_FOLDERS.contains(&name)
-            || parent_name == "lib" && name.starts_with("python3")
-        {
-            owner = Some(parent.to_owned());
-        }
+    let outermost = path.ancestors().filter(|folder| holds_dependencies(folder)).last()?;
+    Some(outermost.parent()?.to_owned())
+}
+
+/// Where a project could use the same names, a file that only the real thing has must be there.
+fn holds_dependencies(folder: &Path) -> bool {
+    let (Some(name), Some(parent)) = (name_of(folder), folder.parent()) else { return false };
+    match [name_of(parent).unwrap_or_default(), name] {
+        ["registry", "src"] | ["git", "checkouts"] => parent.join("CACHEDIR.TAG").exists(),
+        ["pkg", "mod"] => folder.join("cache").is_dir(),
+        // Go's standard library.
+        [_, "src"] => parent.join("go.env").exists() && parent.join("VERSION").exists(),
+        ["usr", "include"] | [".nuget", "packages"] | ["vendored", "typeshed"] => true,
+        ["local", "include"] => parent.ends_with("usr/local"),
+        ["lib", "clang" | "gcc"] => parent.with_file_name("bin").is_dir(),
+        ["lib" | "lib64", name] if name.starts_with("python3.") => true,
+        _ => PACKAGE_FOLDERS.contains(&name) || name.starts_with("pyrefly_bundled_"),
     }
-    owner
 }
 
 /// Whether `path` is an installed package, or the folder that packages are installed in.

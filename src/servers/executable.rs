@@ -11,6 +11,9 @@ use super::{Site, builtin};
 /// The folder inside a Python virtual environment that holds its programs.
 pub const VENV_BIN: &str = if cfg!(windows) { "Scripts" } else { "bin" };
 
+/// The variable that lists further folders for servers that run on Node.
+const NODE_FOLDERS: &str = "CODE_REALITY_NODE_BIN_DIR";
+
 /// Where `bifrost install` puts one server.
 pub fn install_folder(home: &Path, server: &str) -> PathBuf {
     home.join("servers").join(server)
@@ -37,12 +40,10 @@ pub fn candidates<'a>(
     }
     if is_node {
         folders.extend(
-            folders_in("CODE_REALITY_NODE_BIN_DIR")
-                .into_iter()
-                .map(|folder| (folder, "CODE_REALITY_NODE_BIN_DIR")),
+            search_path(NODE_FOLDERS, site).into_iter().map(|folder| (folder, NODE_FOLDERS)),
         );
     }
-    folders.extend(search_path(site).into_iter().map(|folder| (folder, "PATH")));
+    folders.extend(search_path("PATH", site).into_iter().map(|folder| (folder, "PATH")));
     let installed = install_folder(home, server);
     folders.extend(
         [
@@ -57,13 +58,13 @@ pub fn candidates<'a>(
         .filter_map(move |(folder, source)| Some((program_in(&folder, name)?, source)))
 }
 
-/// The folders of `PATH`. For an untrusted root, without those that lead into the project.
-pub fn search_path(site: &Site) -> Vec<PathBuf> {
+/// The folders in `variable`. For an untrusted root, without those that lead into the project.
+pub fn search_path(variable: &str, site: &Site) -> Vec<PathBuf> {
     let is_the_projects = |folder: &Path| {
-        !crate::paths::is_too_broad(&site.tree)
+        super::root::can_be_a_project(&site.tree)
             && dunce::canonicalize(folder).is_ok_and(|folder| folder.starts_with(&site.tree))
     };
-    folders_in("PATH")
+    folders_in(variable)
         .into_iter()
         .filter(|folder| site.trust.trusted || !is_the_projects(folder))
         .collect()
@@ -74,8 +75,12 @@ pub fn on_path(name: &str) -> Option<PathBuf> {
     folders_in("PATH").iter().find_map(|folder| program_in(folder, name))
 }
 
+/// Whether `name` resolves without the help of any project.
 pub fn is_installed(name: &str) -> bool {
-    on_path(name).is_some()
+    [NODE_FOLDERS, "PATH"]
+        .into_iter()
+        .flat_map(folders_in)
+        .any(|folder| program_in(&folder, name).is_some())
 }
 
 /// The program at an absolute path, which may leave out its extension on Windows.

@@ -82,6 +82,8 @@ pub struct Families {
     pub config: Config,
     /// In the order that they are listed. For a file, those that the user added come first.
     list: Vec<Arc<Family>>,
+    disabled: Vec<Family>,
+    with_catalog: bool,
 }
 
 impl Families {
@@ -128,7 +130,7 @@ impl Families {
                 ));
             }
         }
-        list.retain(|family| !family.entry.disabled);
+        let disabled = list.extract_if(.., |family| family.entry.disabled).collect();
         for (name, entry) in
             catalog.into_iter().filter(|(name, _)| with_catalog && configured(name).is_none())
         {
@@ -142,7 +144,7 @@ impl Families {
             }
         }
         config.warnings.extend(warnings);
-        Self { config, list: list.into_iter().map(Arc::new).collect() }
+        Self { config, list: list.into_iter().map(Arc::new).collect(), disabled, with_catalog }
     }
 
     pub fn all(&self) -> &[Arc<Family>] {
@@ -160,14 +162,35 @@ impl Families {
     /// The family of `file`, or an error that says how to get one.
     pub fn of(&self, file: &Path) -> Result<Arc<Family>> {
         self.find(file).ok_or_else(|| {
-            let kind = file.extension().map_or("files without an extension".into(), |extension| format!("`.{}` files", extension.display()));
-            let known = catalog().into_iter().map(|(name, entry)| Family::new(&name, entry, "")).find(|family| family.handles(file));
-            let advice = match known {
-                Some(family) => format!("The catalog has one for {}: start Bifrost with --catalog, once it is installed. {}", family.name, family.guidance()),
-                None => "Add one in the configuration; grep and read work on any file.".into(),
+            let kind = match file.extension() {
+                Some(extension) => format!("`.{}` files", extension.display()),
+                None => "files without an extension".into(),
             };
-            Error::Failed(format!("No language server is set up for {kind} ({}). {advice}", file.display()))
+            let (file, advice) = (file.display(), self.advice_for(file));
+            Error::Failed(format!("No language server is set up for {kind} ({file}). {advice}"))
         })
+    }
+
+    fn advice_for(&self, file: &Path) -> String {
+        if let Some(family) = self.disabled.iter().find(|family| family.handles(file)) {
+            return format!("The configuration disables `{}`.", family.name);
+        }
+        let mut known = catalog().into_iter().map(|(name, entry)| Family::new(&name, entry, ""));
+        let Some(family) = known.find(|family| family.handles(file)) else {
+            return "Add one in the configuration; grep and read work on any file.".into();
+        };
+        let (name, command) = (&family.name, family.entry.command.as_deref().unwrap_or_default());
+        let next = match (executable::is_installed(command), self.with_catalog) {
+            (true, false) => "Start Bifrost with --catalog to use it.".into(),
+            (true, true) => format!(
+                "To use it, add `\"{name}\": {{}}` to the configuration and start Bifrost again."
+            ),
+            (false, _) => format!(
+                "Install it, then start Bifrost with --catalog. To install: {}",
+                family.guidance()
+            ),
+        };
+        format!("The catalog has `{command}` for {name}. {next}")
     }
 }
 

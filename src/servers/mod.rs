@@ -6,7 +6,7 @@ mod family;
 #[cfg(feature = "cli")]
 pub mod install;
 mod resolve;
-mod root;
+pub(crate) mod root;
 
 use std::{
     path::{Path, PathBuf},
@@ -18,7 +18,7 @@ pub use family::{Families, Family};
 pub use resolve::resolve;
 
 use crate::{
-    Call, Result, paths,
+    Call, Result,
     trust::{self, Trust},
 };
 
@@ -53,10 +53,7 @@ impl Site {
         root: PathBuf,
         root_reason: String,
     ) -> Result<Self> {
-        let tree = paths::repository(&root)
-            .filter(|repository| !paths::is_too_broad(repository))
-            .unwrap_or(&root)
-            .to_owned();
+        let tree = root::repository(&root).unwrap_or(&root).to_owned();
         Ok(Self { family, tree, trust: trust::judge(call, &root)?, root, root_reason })
     }
 
@@ -71,24 +68,6 @@ impl Site {
 
     /// The root and the folders above it that are still the project's.
     fn folders(&self) -> impl Iterator<Item = &Path> {
-        let repository = self.tree.join(".git").exists();
-        let is_own = move |folder: &&Path| {
-            folder.starts_with(&self.tree)
-                || !repository
-                    && self.trust.trusted
-                    && !paths::is_too_broad(folder)
-                    && !is_shared(folder)
-        };
-        self.root.ancestors().take_while(is_own)
+        root::project_folders(&self.root).into_iter()
     }
-}
-
-/// Whether any user may put files in `folder`, as in `/tmp`.
-fn is_shared(folder: &Path) -> bool {
-    #[cfg(unix)]
-    return folder
-        .metadata()
-        .is_ok_and(|metadata| std::os::unix::fs::MetadataExt::mode(&metadata) & 0o002 != 0);
-    #[cfg(not(unix))]
-    return folder == std::env::temp_dir();
 }

@@ -15,6 +15,9 @@ use super::{
 use crate::{Call, Error, Result, trust};
 
 const STARTUP_TIMEOUT: Duration = Duration::from_secs(30);
+/// The variables that list folders to load code from.
+const SEARCH_PATHS: [&str; 5] =
+    ["PATH", "PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"];
 
 /// A server that can be started.
 pub struct Resolved {
@@ -43,7 +46,8 @@ pub fn resolve(call: &Call, site: &Site) -> Result<Resolved> {
             false => executable::candidates(
                 command,
                 server.map_or(command, |server| server.name),
-                server.is_some_and(|server| server.is_node),
+                // Any server that is not built in may run on Node.
+                server.is_none_or(|server| server.is_node),
                 site,
                 context.home,
             )
@@ -65,32 +69,47 @@ pub fn resolve(call: &Call, site: &Site) -> Result<Resolved> {
     }
 
     let mut objection = None;
+    let mut held_back = None;
     for server in &servers {
         for (name, _) in server.programs {
             for (program, source) in
                 executable::candidates(name, server.name, server.is_node, site, context.home)
             {
                 match prepare(&context, Some(server), program) {
-                    Ok(launch) => return Ok(Resolved { launch, source }),
+                    Ok(mut launch) => {
+                        launch.withheld = launch.withheld.or(held_back);
+                        return Ok(Resolved { launch, source });
+                    }
                     Err(reason) => _ = objection.get_or_insert(reason),
+                }
+                if !may_start(site, Some(server)) {
+                    held_back = Some(format!(
+                        "{} was passed over, as it can run the project's code",
+                        server.name
+                    ));
                 }
             }
         }
     }
     let names: Vec<_> = servers.iter().map(|server| server.name).collect();
     let reason = objection.unwrap_or_else(|| format!("found no {}.", names.join(" or ")));
-    Err(unavailable(if reason.contains("bifrost ") {
-        reason
-    } else {
-        format!("{reason} {}.", family.guidance())
+    // Installing helps nothing where trust is what is lacking.
+    Err(unavailable(match reason.contains(&trust::command(&site.root)) {
+        true => reason,
+        false => format!("{reason} {}.", family.guidance()),
     }))
+}
+
+fn may_start(site: &Site, server: Option<&Server>) -> bool {
+    site.trust.trusted
+        || site.family.entry.inert.unwrap_or(server.is_some_and(|server| server.is_inert))
 }
 
 fn prepare(context: &Context, server: Option<&Server>, program: PathBuf) -> Result<Launch, String> {
     let (site, entry) = (context.site, &context.site.family.entry);
     let program_name = program.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let name = server.map_or(program_name.as_str(), |server| server.name);
-    if !site.trust.trusted && !entry.inert.unwrap_or(server.is_some_and(|server| server.is_inert)) {
+    if !may_start(site, server) {
         return Err(needs_trust(site, &format!("{name} can run the project's code")));
     }
     let builtin = site.family.builtin;
@@ -120,13 +139,25 @@ fn prepare(context: &Context, server: Option<&Server>, program: PathBuf) -> Resu
         trusted: site.trust.trusted,
         withheld: None,
     };
-    if !site.trust.trusted
-        && let Ok(path) = std::env::join_paths(executable::search_path(site))
-    {
-        launch.env.entry("PATH".into()).or_insert_with(|| path.to_string_lossy().into_owned());
+    if !site.trust.trusted {
+        keep_search_paths_outside(&mut launch, context);
     }
     server.map_or(Ok(()), |server| (server.prepare)(&mut launch, context))?;
     Ok(launch)
+}
+
+/// The server runs in the root, so an empty or relative entry would find the project's code.
+fn keep_search_paths_outside(launch: &mut Launch, context: &Context) {
+    for variable in SEARCH_PATHS.into_iter().filter(|variable| std::env::var_os(variable).is_some())
+    {
+        let folders = std::env::join_paths(executable::search_path(variable, context.site));
+        // An empty list is one empty entry.
+        let folders = folders
+            .ok()
+            .filter(|folders| !folders.is_empty())
+            .unwrap_or_else(|| context.home.into());
+        launch.env.entry(variable.into()).or_insert_with(|| folders.to_string_lossy().into_owned());
+    }
 }
 
 /// Why a server may not start in an untrusted root, and what to do.

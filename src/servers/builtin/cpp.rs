@@ -4,7 +4,7 @@ use std::fs;
 
 use bifrost_actors::{backend::Launch, dialect::DialectKind};
 
-use super::{Builtin, Context, Server};
+use super::{Builtin, Context, Server, add_options};
 
 const DATABASE: &str = "compile_commands.json";
 
@@ -29,21 +29,18 @@ pub const FAMILY: Builtin = Builtin {
     servers: |_| vec![&CLANGD],
 };
 
-/// By default it cuts long answers short without a word.
-const ARGUMENTS: &[&str] = &["--limit-results=0", "--limit-references=0", "--log=error"];
-
 const CLANGD: Server = Server {
     name: "clangd",
     // Debian names it by version.
     programs: &[
-        ("clangd", ARGUMENTS),
-        ("clangd-22", ARGUMENTS),
-        ("clangd-21", ARGUMENTS),
-        ("clangd-20", ARGUMENTS),
-        ("clangd-19", ARGUMENTS),
-        ("clangd-18", ARGUMENTS),
-        ("clangd-17", ARGUMENTS),
-        ("clangd-16", ARGUMENTS),
+        ("clangd", &[]),
+        ("clangd-22", &[]),
+        ("clangd-21", &[]),
+        ("clangd-20", &[]),
+        ("clangd-19", &[]),
+        ("clangd-18", &[]),
+        ("clangd-17", &[]),
+        ("clangd-16", &[]),
     ],
     dialect: DialectKind::Clangd,
     prepare,
@@ -51,6 +48,8 @@ const CLANGD: Server = Server {
 };
 
 fn prepare(launch: &mut Launch, context: &Context) -> Result<(), String> {
+    // By default it cuts long answers short without a word.
+    add_options(launch, &["--limit-results=0", "--limit-references=0", "--log=error"]);
     let root = &context.site.root;
     let database = [root.join(DATABASE), root.join("build").join(DATABASE)]
         .into_iter()
@@ -59,18 +58,18 @@ fn prepare(launch: &mut Launch, context: &Context) -> Result<(), String> {
     if let Some(database) = database
         .filter(|_| !launch.args.iter().any(|argument| argument.contains("compile-commands-dir")))
     {
-        let folder = context.build_folder()?;
-        let copy = tempfile::NamedTempFile::new_in(&folder)
-            .and_then(|copy| fs::copy(&database, &copy).map(|_| copy));
-        copy.and_then(|copy| Ok(copy.persist(folder.join(DATABASE))?))
+        let content = fs::File::open(&database)
             .map_err(|error| format!("{}: {error}.", database.display()))?;
+        let folder = context.build_file(DATABASE, content)?;
         launch.args.push(format!("--compile-commands-dir={}", folder.display()));
     }
     if !context.is_trusted() {
-        launch.args.retain(|argument| !argument.contains("query-driver"));
+        launch.args.retain(|argument| {
+            !argument.contains("query-driver") && !argument.contains("enable-config")
+        });
         launch.args.push("--enable-config=false".into());
-        launch.withheld =
-            root.join(".clangd").exists().then(|| "the project's .clangd was not read".into());
+        let is_configured = context.site.folders().any(|folder| folder.join(".clangd").exists());
+        launch.withheld = is_configured.then(|| "the project's .clangd was not read".into());
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use bifrost_actors::{backend::Launch, dialect::DialectKind};
 use serde_json::json;
 
-use super::{Builtin, Context, Server, WiderRoot, read_small, set_variables};
+use super::{Builtin, Context, Server, WiderRoot, set_variables};
 use crate::{config::fill, servers::executable};
 
 pub const FAMILY: Builtin = Builtin {
@@ -31,10 +31,8 @@ fn widen_root<'a>(folders: &[&'a Path]) -> WiderRoot<'a> {
 }
 
 fn prepare(launch: &mut Launch, context: &Context) -> Result<(), String> {
-    if !launch.env.contains_key("PATH") && !executable::is_installed("go") {
-        return Err(
-            "gopls needs `go`, which is not on PATH. Install Go, then run `bifrost doctor`.".into(),
-        );
+    if !launch.env.contains_key("PATH") && executable::on_path("go").is_none() {
+        return Err("gopls needs `go`, which is not on PATH. Install Go.".into());
     }
     fill(
         &mut launch.initialization_options,
@@ -52,11 +50,7 @@ fn prepare(launch: &mut Launch, context: &Context) -> Result<(), String> {
                 ("GOFLAGS", "-buildvcs=false"),
             ],
         );
-        if read_small(&context.site.root.join("go.mod"))
-            .is_some_and(|module| module.contains("require"))
-        {
-            launch.withheld = Some("no module was downloaded, and cgo is off".into());
-        }
+        launch.withheld = Some("cgo is off, and no module or toolchain is downloaded".into());
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ mod rust;
 mod typescript;
 
 use std::{
-    fs,
+    fs, io,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -120,6 +120,18 @@ impl Context<'_> {
         }
         Ok(folder)
     }
+
+    /// Puts a file in the build folder, whole even if a server reads it meanwhile, and gives the folder.
+    fn build_file(&self, name: &str, mut content: impl io::Read) -> Result<PathBuf, String> {
+        let folder = self.build_folder()?;
+        let mut write = || {
+            let mut draft = tempfile::NamedTempFile::new_in(&folder)?;
+            io::copy(&mut content, &mut draft)?;
+            io::Result::Ok(draft.persist(folder.join(name))?)
+        };
+        write().map_err(|error| format!("{}: {error}.", folder.join(name).display()))?;
+        Ok(folder)
+    }
 }
 
 /// The text of one of a project's small configuration files.
@@ -130,6 +142,16 @@ fn read_small(file: &Path) -> Option<String> {
 
 fn read_toml(file: &Path) -> Option<toml_edit::DocumentMut> {
     read_small(file)?.parse().ok()
+}
+
+/// Adds each `--name=value` that the user's own arguments do not set.
+fn add_options(launch: &mut Launch, options: &[&str]) {
+    for option in options {
+        let name = option.split('=').next().unwrap_or(option).trim_start_matches('-');
+        if !launch.args.iter().any(|argument| argument.trim_start_matches('-').starts_with(name)) {
+            launch.args.push(option.to_string());
+        }
+    }
 }
 
 fn set_variables<const N: usize>(launch: &mut Launch, variables: [(&str, &str); N]) {

@@ -8,7 +8,9 @@ use std::{
 use bifrost_actors::{backend::Launch, dialect::DialectKind};
 use serde_json::json;
 
-use super::{Builtin, Context, Server, WiderRoot, read_toml, set_variables};
+use super::{
+    Builtin, Context, Server, WiderRoot, add_options, read_small, read_toml, set_variables,
+};
 use crate::{
     config::fill,
     servers::{
@@ -54,12 +56,9 @@ const BASEDPYRIGHT: Server = Server {
     programs: &[("basedpyright-langserver", &["--stdio"])],
     ..PYRIGHT
 };
-/// Without these it answers while it indexes, and stops at 2,000 files without a word.
-const PYREFLY_ARGUMENTS: &[&str] =
-    &["lsp", "--indexing-mode", "lazy-blocking", "--workspace-indexing-limit", "1000000"];
 const PYREFLY: Server = Server {
     name: "pyrefly",
-    programs: &[("pyrefly", PYREFLY_ARGUMENTS), ("pyrefly-lsp", &[])],
+    programs: &[("pyrefly", &["lsp"]), ("pyrefly-lsp", &[])],
     dialect: DialectKind::Pyrefly,
     // Its configuration can name an interpreter, and it runs one that it finds.
     is_inert: false,
@@ -68,6 +67,15 @@ const PYREFLY: Server = Server {
 };
 const TY: Server =
     Server { name: "ty", programs: &[("ty", &["server"])], prepare: prepare_ty, ..Server::PLAIN };
+
+/// pyright drops the `extraPaths` that it is given where the project has its own, but always asks
+/// the system interpreter for `sys.path`. This extends that answer, after switching imports off so
+/// that nothing on the added paths can run.
+const PATH_EXTENDER: &str = "import json, sys
+if sys.argv[0] == '-c':
+    sys.meta_path.clear()
+    sys.path += PATHS
+";
 
 /// The project's virtual environment, or the one that it shares with a parent folder.
 pub fn environment(site: &Site) -> Option<PathBuf> {
@@ -118,7 +126,18 @@ fn prepare_pyright(launch: &mut Launch, context: &Context) -> Result<(), String>
             python["pythonPath"] = json!(interpreter(&environment))
         }
         Some(environment) => {
-            python["analysis"]["extraPaths"] = json!(site_packages(&environment));
+            let paths = json!(import_paths(&environment));
+            let folder = context.build_file(
+                "sitecustomize.py",
+                PATH_EXTENDER.replace("PATHS", &paths.to_string()).as_bytes(),
+            )?;
+            let inherited =
+                launch.env.get("PYTHONPATH").into_iter().flat_map(std::env::split_paths);
+            if let Ok(joined) = std::env::join_paths([folder].into_iter().chain(inherited)) {
+                set_variables(launch, [("PYTHONPATH", &joined.to_string_lossy())]);
+            }
+            // These serve where there is no system interpreter.
+            python["analysis"]["extraPaths"] = paths;
             launch.withheld = Some(
                 "the project's interpreter was not run, so some imports may not resolve".into(),
             );
@@ -133,6 +152,13 @@ fn prepare_pyright(launch: &mut Launch, context: &Context) -> Result<(), String>
 }
 
 fn prepare_pyrefly(launch: &mut Launch, context: &Context) -> Result<(), String> {
+    if launch.args.iter().any(|argument| argument == "lsp") {
+        // Without these it answers while it indexes, and stops at 2,000 files without a word.
+        add_options(
+            launch,
+            &["--indexing-mode=lazy-blocking", "--workspace-indexing-limit=1000000"],
+        );
+    }
     // Without a configuration file it would hide type errors.
     let mut options = json!({ "pyrefly": { "typeCheckingMode": "default" } });
     if let Some(interpreter) =
@@ -156,6 +182,26 @@ fn prepare_ty(launch: &mut Launch, context: &Context) -> Result<(), String> {
 
 fn interpreter(environment: &Path) -> Option<PathBuf> {
     executable::program_in(&environment.join(VENV_BIN), "python")
+}
+
+/// Where the environment's interpreter would find packages, without running it.
+fn import_paths(environment: &Path) -> Vec<PathBuf> {
+    let mut paths = site_packages(environment);
+    for folder in paths.clone() {
+        let files = fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        // Editable installs are named in these.
+        let lists =
+            files.filter(|file| file.extension().is_some_and(|extension| extension == "pth"));
+        for list in lists.filter_map(|file| read_small(&file)) {
+            let named = list
+                .lines()
+                .filter(|line| !line.trim().is_empty())
+                .map(|line| folder.join(line.trim()));
+            paths.extend(named.filter(|path| path.is_dir()));
+        }
+    }
+    paths.retain(|path| path.to_str().is_some());
+    paths
 }
 
 fn site_packages(environment: &Path) -> Vec<PathBuf> {

@@ -1,6 +1,7 @@
 //! Rust: rust-analyzer.
 
 use std::{
+    fs,
     path::{Path, PathBuf},
     process::{Command, Stdio},
 };
@@ -12,6 +13,7 @@ use toml_edit::Item;
 use super::{Builtin, Context, Server, WiderRoot, read_toml, set_variables};
 use crate::{
     config::{fill, force},
+    paths,
     servers::{executable, resolve::needs_trust},
 };
 
@@ -31,6 +33,12 @@ const RUST_ANALYZER: Server = Server {
     prepare,
     ..Server::PLAIN
 };
+
+/// The parts of a Cargo configuration that run nothing once the compiler and its flags are pinned
+/// and Cargo is offline. `include` and `host` are not among them, nor is whatever Cargo adds next.
+const HARMLESS_TABLES: &str = "alias build cache cargo-new credential-alias doc env \
+    future-incompat-report http install net patch paths profile registries registry resolver \
+    source target term unstable";
 
 /// Cargo's own rule: the nearest workspace at or above the package that does not exclude it.
 fn widen_root<'a>(folders: &[&'a Path]) -> WiderRoot<'a> {
@@ -70,7 +78,7 @@ fn prepare(launch: &mut Launch, context: &Context) -> Result<(), String> {
             )
         })?;
     }
-    let rustc = executable::search_path(context.site)
+    let rustc = executable::search_path("PATH", context.site)
         .iter()
         .find_map(|folder| executable::program_in(folder, "rustc"));
     let sysroot = rustc.and_then(|rustc| printed_path(&rustc, &["--print", "sysroot"], folder));
@@ -88,9 +96,16 @@ fn prepare(launch: &mut Launch, context: &Context) -> Result<(), String> {
     );
     // Bifrost runs `cargo check` itself.
     force(&mut launch.initialization_options, json!({ "checkOnSave": false }));
+    // A project can name a toolchain that is not installed.
+    launch.env.entry("RUSTUP_AUTO_INSTALL".into()).or_insert_with(|| "0".into());
     let sources = sysroot.as_ref().map(|sysroot| sysroot.join("lib/rustlib/src/rust/library"));
+    let named = launch
+        .env
+        .get("RUST_SRC_PATH")
+        .map(Into::into)
+        .or_else(|| std::env::var_os("RUST_SRC_PATH"));
     if sources.as_ref().is_some_and(|sources| !sources.exists())
-        && std::env::var_os("RUST_SRC_PATH").is_none()
+        && named.is_none_or(|named| !Path::new(&named).join("core").exists())
     {
         // Left to look for the standard library's sources, it would install them unasked.
         fill(&mut launch.initialization_options, json!({ "cargo": { "sysrootSrc": sources } }));
@@ -110,20 +125,11 @@ fn prepare(launch: &mut Launch, context: &Context) -> Result<(), String> {
 }
 
 fn make_inert(launch: &mut Launch, context: &Context, sysroot: &Path) -> Result<(), String> {
-    let configurations =
-        context.site.root.ancestors().take_while(|folder| folder.starts_with(&context.site.tree));
-    let mut configurations = configurations
-        .flat_map(|folder| ["config.toml", "config"].map(|name| folder.join(".cargo").join(name)));
-    if let Some(file) = configurations.find(|file| file.exists() && !is_harmless(file)) {
+    if let Some(file) = file_that_loads_code(&context.site.root) {
         return Err(needs_trust(
             context.site,
-            &format!("{} can make the compiler load other code", file.display()),
+            &format!("{} can make Cargo run other code", file.display()),
         ));
-    }
-    if launch.key.root.join("rust-project.json").exists()
-        || launch.key.root.join(".rust-project.json").exists()
-    {
-        return Err(needs_trust(context.site, "its rust-project.json can name a compiler"));
     }
     force(
         &mut launch.initialization_options,
@@ -146,6 +152,35 @@ fn make_inert(launch: &mut Launch, context: &Context, sysroot: &Path) -> Result<
     Ok(())
 }
 
+/// A file that the server or Cargo would obey at `root`, and whose effect nothing can switch off.
+fn file_that_loads_code(root: &Path) -> Option<PathBuf> {
+    // With no manifest at the root, the server takes those one folder down.
+    let mut starts = vec![root.to_owned()];
+    if !root.join("Cargo.toml").exists() {
+        let below = fs::read_dir(root).into_iter().flatten().flatten().map(|entry| entry.path());
+        starts.extend(below.filter(|folder| folder.join("Cargo.toml").exists()));
+    }
+    let workspaces: Vec<_> = starts
+        .iter()
+        .flat_map(|start| start.ancestors())
+        .filter_map(|folder| {
+            let manifest = read_toml(&folder.join("Cargo.toml"))?;
+            dunce::canonicalize(folder.join(manifest.get("package")?.get("workspace")?.as_str()?))
+                .ok()
+        })
+        .collect();
+    // Both look past the top of a repository. From the home folder up, the files are the user's.
+    let folders = starts.iter().chain(&workspaces).flat_map(|start| start.ancestors());
+    folders.filter(|folder| !paths::is_too_broad(folder)).find_map(|folder| {
+        let descriptions =
+            ["rust-project.json", ".rust-project.json"].map(|name| folder.join(name));
+        let configurations = ["config.toml", "config"].map(|name| folder.join(".cargo").join(name));
+        let description = descriptions.into_iter().find(|file| file.exists());
+        description
+            .or_else(|| configurations.into_iter().find(|file| file.exists() && !is_harmless(file)))
+    })
+}
+
 /// Whether a Cargo configuration holds nothing that the pinned variables leave in force.
 fn is_harmless(file: &Path) -> bool {
     let Some(configuration) = read_toml(file) else { return false };
@@ -155,11 +190,12 @@ fn is_harmless(file: &Path) -> bool {
         .into_iter()
         .flat_map(|table| table.iter());
     let steers_loading = |name: &str| {
-        ["LD_", "DYLD_", "GCONV_", "RUSTC", "RUSTUP", "PATH"]
+        ["LD_", "DYLD_", "GCONV_", "GLIBC_", "RUSTC", "RUSTUP", "PATH", "BASH_ENV"]
             .iter()
             .any(|start| name.to_uppercase().starts_with(start))
     };
-    !configuration.contains_key("include") && !variables.any(|(name, _)| steers_loading(name))
+    configuration.iter().all(|(table, _)| HARMLESS_TABLES.split(' ').any(|known| known == table))
+        && !variables.any(|(name, _)| steers_loading(name))
 }
 
 /// rustup, if `program` is only one of its stubs, which exist whether or not the component does.

@@ -6,7 +6,10 @@ use bifrost_actors::{backend::Launch, dialect::DialectKind};
 use serde_json::{Value, json};
 
 use super::{Builtin, Context, Server, WiderRoot, read_small};
-use crate::config::{fill, force};
+use crate::{
+    config::{fill, force},
+    servers::executable,
+};
 
 pub const FAMILY: Builtin = Builtin {
     name: "typescript",
@@ -92,6 +95,11 @@ fn prepare_wrapper(launch: &mut Launch, context: &Context) -> Result<(), String>
     let own = Package::of_project(context).filter(|_| context.is_trusted()).filter(has_tsserver);
     let tsserver = own
         .or_else(|| Package::beside(&launch.program).filter(has_tsserver))
+        .or_else(|| {
+            // Some package managers keep each global package apart from the others.
+            executable::candidates("tsserver", WRAPPER.name, true, context.site, context.home)
+                .find_map(|(program, _)| Package::beside(&program).filter(has_tsserver))
+        })
         .map(|package| package.folder.join("lib").join("tsserver.js"));
     // The syntax server answers while the project loads, from the one file that it knows.
     fill(
