@@ -46,6 +46,8 @@ jobs:
           rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --no-self-update
           --component clippy,rustfmt,rust-analyzer,rust-src
           --target x86_64-pc-windows-gnu,aarch64-apple-darwin
+      # The trust tests run without RUSTUP_TOOLCHAIN, as users do.
+      - run: rustup default "$RUSTUP_TOOLCHAIN"
       - uses: actions/setup-node@v5
         with:
           node-version: "20"
@@ -68,7 +70,4 @@ jobs:
       - uses: actions/setup-dotnet@v5
         with:
           dotnet-version: "10.0.x"
-      - run: |
-          dotnet tool install --global csharp-ls
-          echo "$HOME/.dotnet/tools" >> "$GITHUB_PATH"
       - run: cargo test --locked --test csharp

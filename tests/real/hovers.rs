@@ -30,7 +30,7 @@ const ANCHORS: &[&str] = &[
     "fn ^price(&self) -> Money;",
     "fn ^total",
     "let ^cents",
-    "cents.^sum",
+    "item.^price",
     "async fn ^name",
     "^fallback:",
     "mod ^tax",
@@ -71,7 +71,7 @@ fn ask_bare(sandbox: &Sandbox, program: &str) -> Value {
         let (line, character) = position(anchor);
         let params = json!({ "textDocument": { "uri": bare::uri(&file) }, "position": { "line": line, "character": character } });
         let hover = server.request("textDocument/hover", params);
-        (*anchor, hover["contents"]["value"].as_str().expect(anchor).trim().to_owned())
+        (*anchor, hover["contents"]["value"].as_str().expect(anchor).to_owned())
     });
     hovers.collect()
 }

@@ -3,7 +3,9 @@
 
 #[path = "../support/bare.rs"]
 mod bare;
+mod catalog;
 mod conformance;
+mod environments;
 mod fixtures;
 mod hovers;
 mod official_client;
@@ -13,3 +15,5 @@ mod repositories;
 mod ripgrep;
 #[path = "../support/mod.rs"]
 mod support;
+#[cfg(unix)]
+mod trust;

@@ -1,13 +1,13 @@
 //! The subject of the hover battery.
 
-use std::{collections::HashMap, fmt};
+use std::fmt;
 
 /// The most items that a cart holds.
 pub const LIMIT: usize = 4 * 16;
 
 pub static GREETING: &str = "héllo";
 
-pub type Prices = HashMap<String, Money>;
+pub type Prices = [Money; LIMIT];
 
 /// An amount in **cents**.
 ///

@@ -1,0 +1,91 @@
+//! Servers of which Bifrost knows only the catalog's entry: an answer is right, or says that it
+//! may not be.
+
+use serde_json::{Value, json};
+
+use crate::support::{Mcp, Sandbox, assert_has, assert_lacks};
+
+fn start(files: &[(&str, &str)]) -> (Mcp, Sandbox) {
+    let sandbox = Sandbox::new(files);
+    sandbox.write(".git/HEAD", "");
+    (Mcp::start(sandbox.command(&["mcp", "--catalog"])), sandbox)
+}
+
+fn ask(mcp: &Mcp, operation: &str, file: &str, mut more: Value) -> String {
+    more["operation"] = operation.into();
+    more["filePath"] = file.into();
+    mcp.ok("lsp", more)
+}
+
+/// A marker excuses a missing result, but a server that is never right proves nothing.
+fn break_and_fix(
+    mcp: &Mcp,
+    sandbox: &Sandbox,
+    file: &str,
+    broken: impl Fn(usize) -> (String, String),
+) {
+    let sound = sandbox.read(file);
+    let mut right = [0, 0];
+    for round in 0..4 {
+        let (text, problem) = broken(round);
+        for (index, (text, expected)) in
+            [(text.as_bytes(), &*problem), (&sound, "no problems")].into_iter().enumerate()
+        {
+            sandbox.write(file, text);
+            let answer = ask(mcp, "diagnostics", file, json!({}));
+            if !answer.contains("not converged") {
+                assert_has(&answer, &[expected]);
+                right[index] += 1;
+            }
+        }
+    }
+    assert!(right.iter().all(|count| *count >= 2), "right answers, broken and fixed: {right:?}");
+}
+
+#[test]
+fn lua() {
+    let caller = "local cart = require(\"cart\")\nreturn cart.total(1)\n";
+    let library = "local cart = {}\nfunction cart.total(count)\n  return count\nend\nreturn cart\n";
+    let (mcp, sandbox) = start(&[("cart.lua", library), ("checkout.lua", caller)]);
+    let references =
+        || ask(&mcp, "references", "cart.lua", json!({ "line": 2, "symbol": "total" }));
+    assert_has(&references(), &["[lua @", "checkout.lua", "cart.total(1)"]);
+    let definition =
+        ask(&mcp, "definition", "checkout.lua", json!({ "line": 2, "symbol": "total" }));
+    assert_has(&definition, &["cart.lua", "2:15"]);
+
+    sandbox.write("extra.lua", caller.replace('1', "2"));
+    assert_has(&references(), &["extra.lua", "cart.total(2)"]);
+    std::fs::remove_file(sandbox.dir.join("extra.lua")).unwrap();
+    assert_lacks(&references(), &["extra.lua"]);
+
+    break_and_fix(&mcp, &sandbox, "checkout.lua", |round| {
+        (format!("return Token{round}x\n"), format!("Token{round}x"))
+    });
+}
+
+#[test]
+fn json() {
+    let (mcp, sandbox) = start(&[("a.json", "{ \"total\": 1 }\n")]);
+    assert_has(&ask(&mcp, "documentSymbol", "a.json", json!({})), &["[json @", "total"]);
+    let references =
+        json!({ "operation": "references", "filePath": "a.json", "line": 1, "symbol": "total" });
+    assert_has(&mcp.error("lsp", references), &["does not support references"]);
+    break_and_fix(&mcp, &sandbox, "a.json", |round| {
+        (format!("{}{{ \"total\" 1 }}\n", "\n".repeat(round)), format!("{}:11 error", round + 1))
+    });
+}
+
+#[test]
+fn bash() {
+    let caller = "#!/bin/bash\nsource ./cart.sh\ntotal 1\n";
+    let (mcp, sandbox) = start(&[
+        ("cart.sh", "#!/bin/bash\ntotal() {\n  echo \"$1\"\n}\n"),
+        ("checkout.sh", caller),
+    ]);
+    let references = ask(&mcp, "references", "cart.sh", json!({ "line": 2, "symbol": "total" }));
+    assert_has(&references, &["[bash @", "checkout.sh", "total 1"]);
+    break_and_fix(&mcp, &sandbox, "cart.sh", |round| {
+        (format!("#!/bin/bash\ntoken{round}x=1\n"), format!("token{round}x"))
+    });
+}

@@ -1,0 +1,81 @@
+use serde_json::Value;
+
+use crate::{
+    failure,
+    programs::Machine,
+    status,
+    support::{Ran, assert_has},
+};
+
+/// The families beyond the six that are built in.
+fn added(machine: &Machine, flags: &[&str]) -> Vec<String> {
+    let status = status(machine.command(&[&["mcp"], flags].concat()));
+    let families = status.lines().filter_map(|line| Some(line.split_once(" state=")?.0.to_owned()));
+    families.skip(6).collect()
+}
+
+#[test]
+fn an_entry_counts_only_if_asked_for_and_installed() {
+    let machine = Machine::new(&[("m.lua", "def total()\n")]);
+    let ask =
+        |flags: &[&str]| Ran::of(machine.command(&["lsp", "documentSymbol", "m.lua"]).args(flags));
+    assert_eq!(added(&machine, &["--catalog"]), [""; 0]);
+    assert_has(&failure(ask(&["--catalog"])), &["lua-language-server", "To install"]);
+
+    machine.install("bin/lua-language-server");
+    machine.install("node/yaml-language-server");
+    assert_eq!(added(&machine, &[]), [""; 0]);
+    assert_has(&failure(ask(&[])), &["--catalog to use it"]);
+    assert_eq!(added(&machine, &["--catalog"]), ["lua", "yaml"]);
+    let mut command = machine.command(&["mcp"]);
+    command.env("BIFROST_CATALOG", "1");
+    assert_has(&status(command), &["lua state=idle", "yaml state=idle"]);
+    assert_eq!(machine.take_log(), [""; 0]);
+    assert_has(&ask(&["--catalog"]).ok(), &["[lua @", "total"]);
+}
+
+#[test]
+fn one_claimed_extension_keeps_the_whole_entry_out() {
+    let machine = Machine::new(&[("m.yml", "")]);
+    machine.install("bin/yaml-language-server");
+    machine.sandbox.write(
+        ".lsp.json",
+        r#"{ "mine": { "command": "x", "extensionToLanguage": { ".yaml": "yaml" } } }"#,
+    );
+    assert_eq!(added(&machine, &["--catalog"]), ["mine"]);
+    assert_has(
+        &failure(Ran::of(&mut machine.command(&["resolve", "m.yml", "--catalog"]))),
+        &["`\"yaml\": {}`"],
+    );
+}
+
+#[test]
+fn a_configured_entry_keeps_the_catalogs_other_fields_or_is_disabled() {
+    let machine = Machine::new(&[("m.sh", "")]);
+    machine.install("bin/lua-language-server");
+    machine.install("bin/mine");
+    machine
+        .sandbox
+        .write(".lsp.json", r#"{ "lua": { "disabled": true }, "bash": { "command": "mine" } }"#);
+    assert_eq!(added(&machine, &["--catalog"]), ["bash"]);
+    assert_eq!(machine.program_for("m.sh"), "bin/mine");
+    assert_eq!(machine.resolve(&["m.sh"])["arguments"][0], "start");
+}
+
+#[test]
+fn with_every_server_installed_the_order_is_the_catalogs_and_the_first_claim_wins() {
+    let machine = Machine::new(&[]);
+    let catalog: Value =
+        serde_json::from_str(include_str!("../../src/servers/catalog.json")).unwrap();
+    let (mut expected, mut claimed) = (Vec::new(), Vec::new());
+    for (family, entry) in catalog.as_object().unwrap() {
+        machine.install(&format!("bin/{}", entry["command"].as_str().unwrap()));
+        let extensions: Vec<_> = entry["extensionToLanguage"].as_object().unwrap().keys().collect();
+        if !claimed.contains(&extensions[0]) {
+            expected.push(family.clone());
+            claimed.extend(extensions);
+        }
+    }
+    assert!(expected.len() >= 45);
+    assert_eq!(added(&machine, &["--catalog"]), expected);
+}

@@ -1,0 +1,151 @@
+use std::{fs, path::Path, process::Command};
+
+use serde_json::json;
+
+use crate::{
+    failure, resolution,
+    support::{Ran, Sandbox, Scripted, assert_has},
+};
+
+/// Whether a file in `folder` is trusted by a Bifrost launched in `launch`, both below the sandbox's top.
+#[track_caller]
+fn is_trusted(sandbox: &Sandbox, launch: &str, folder: &str, flags: &[&str]) -> bool {
+    let file = sandbox.top.join(folder).join("m.py");
+    sandbox.write(&file, "");
+    let mut command = sandbox.command(&["resolve", "--json"]);
+    command.arg(file).args(flags).current_dir(sandbox.top.join(launch));
+    resolution(&mut command)["trust"]["trusted"].as_bool().unwrap()
+}
+
+fn git(folder: &Path, arguments: &str) {
+    let mut git = Command::new("git");
+    git.args(["-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "commit.gpgsign=false"]);
+    Ran::of(git.args(arguments.split(' ')).current_dir(folder)).ok();
+}
+
+fn with_worktrees() -> Sandbox {
+    let sandbox = Sandbox::new(&[("sub/a.txt", "")]);
+    for arguments in
+        ["init", "commit --allow-empty -m start", "worktree add ../one", "worktree add ../two"]
+    {
+        git(&sandbox.dir, arguments);
+    }
+    sandbox
+}
+
+#[test]
+fn the_launch_directory_is_trusted_and_its_neighbours_are_not() {
+    let sandbox = Sandbox::new(&[]);
+    assert!(is_trusted(&sandbox, "work", "work/deep/down", &[]));
+    assert!(!is_trusted(&sandbox, "work", "work-2", &[]));
+    assert!(is_trusted(&sandbox, "work", "work-2/a", &["--trust", "../work-2"]));
+    assert!(!is_trusted(&sandbox, "work", "work-2", &["--trust", "../work-2/a"]));
+}
+
+#[test]
+fn the_repository_and_its_worktrees_trust_each_other() {
+    let sandbox = with_worktrees();
+    for (launch, folder) in
+        [("work/sub", "work"), ("work/sub", "one"), ("one", "work"), ("one", "two")]
+    {
+        assert!(is_trusted(&sandbox, launch, folder, &[]), "{launch} {folder}");
+    }
+}
+
+#[test]
+fn a_folder_cannot_declare_itself_a_worktree() {
+    let sandbox = with_worktrees();
+    sandbox.write("../forged/.git", sandbox.read("../one/.git"));
+    assert!(!is_trusted(&sandbox, "work", "forged", &[]));
+}
+
+#[test]
+fn a_clone_in_the_place_of_a_deleted_worktree_is_not_one() {
+    let sandbox = with_worktrees();
+    fs::remove_dir_all(sandbox.top.join("one")).unwrap();
+    git(&sandbox.top, "init one");
+    assert!(!is_trusted(&sandbox, "work", "one", &[]));
+}
+
+#[test]
+fn launching_at_home_or_above_trusts_nothing() {
+    let sandbox = Sandbox::new(&[("../user/.git/HEAD", ""), ("../user/notes/a.txt", "")]);
+    for launch in ["user", ".", "/", "user/notes"] {
+        assert!(!is_trusted(&sandbox, launch, "user/clone", &[]), "{launch}");
+    }
+    assert!(is_trusted(&sandbox, "user/notes", "user/notes", &[]));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_link_in_the_launch_directory_trusts_nothing_outside_it() {
+    let sandbox = Sandbox::new(&[("../clone/a.txt", "")]);
+    std::os::unix::fs::symlink("../clone", sandbox.dir.join("link")).unwrap();
+    assert!(!is_trusted(&sandbox, "work", "work/link", &[]));
+}
+
+#[test]
+fn the_list_remembers_and_forgets() {
+    let sandbox = Sandbox::new(&[("../my códe/a/a.txt", "")]);
+    sandbox.run(&["trust", "../my códe"]).ok();
+    assert!(is_trusted(&sandbox, "work", "my códe/a", &[]));
+    assert_eq!(
+        Path::new(sandbox.run(&["trust", "--list"]).ok().trim()),
+        sandbox.top.join("my códe")
+    );
+    assert_has(
+        &failure(sandbox.run(&["trust", "--remove", "../my códe/a"])),
+        &["not on the trust list"],
+    );
+    assert_has(&failure(sandbox.run(&["trust", "../absent"])), &["not a folder"]);
+
+    fs::remove_dir_all(sandbox.top.join("my códe")).unwrap();
+    sandbox.run(&["trust", "--remove", "../my códe"]).ok();
+    assert!(!is_trusted(&sandbox, "work", "my códe/a", &[]));
+}
+
+#[test]
+fn simultaneous_additions_are_all_kept() {
+    let sandbox = &Sandbox::new(&[]);
+    std::thread::scope(|scope| {
+        for folder in 0..8 {
+            sandbox.write(format!("{folder}/a.txt"), "");
+            scope.spawn(move || sandbox.run(&["trust", &folder.to_string()]).ok());
+        }
+    });
+    assert_eq!(sandbox.run(&["trust", "--list"]).ok().lines().count(), 8);
+}
+
+#[test]
+fn a_list_that_cannot_be_read_is_named_and_left_alone() {
+    let later = r#"{ "version": 2, "folders": [{ "path": "/" }] }"#;
+    for (list, reason) in [(later, "later Bifrost"), ("{ \"version\": 1,", "Correct or delete")] {
+        let sandbox = Sandbox::new(&[("../state/trust.json", list), ("../clone/m.py", "")]);
+        for arguments in [["trust", "."], ["resolve", "../clone/m.py"]] {
+            assert_has(&failure(sandbox.run(&arguments)), &["trust.json", reason]);
+        }
+        assert_eq!(sandbox.read("../state/trust.json"), list.as_bytes());
+        assert!(is_trusted(&sandbox, "work", "work", &[]));
+    }
+}
+
+#[test]
+fn an_empty_entry_trusts_nothing() {
+    let sandbox = Sandbox::new(&[("../state/trust.json", r#"{ "version": 1, "folders": [""] }"#)]);
+    assert!(!is_trusted(&sandbox, "work", "clone", &[]));
+}
+
+#[test]
+fn a_server_that_is_not_inert_follows_the_list_without_a_restart() {
+    let sandbox = Sandbox::new(&[("../clone/m.toy", "def total()\n")]);
+    let server = Scripted::install(&sandbox);
+    server.configure("toy", "inert", false);
+    let mcp = sandbox.mcp();
+    let question = json!({ "operation": "documentSymbol", "filePath": "../clone/m.toy" });
+    assert_has(&mcp.error("lsp", question.clone()), &["untrusted", "bifrost trust"]);
+    assert!(server.log().is_empty());
+    sandbox.run(&["trust", "../clone"]).ok();
+    assert_has(&mcp.ok("lsp", question.clone()), &["total"]);
+    sandbox.run(&["trust", "--remove", "../clone"]).ok();
+    assert_has(&mcp.error("lsp", question), &["untrusted"]);
+}
