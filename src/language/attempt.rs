@@ -87,7 +87,7 @@ impl<'a> Question<'a> {
                 "still indexing"
             };
             Err(self.error(format!(
-                "{state}: no answer in {:.1} s. The server keeps working, so ask again.",
+                "{state}: no answer in {:.1} s. The server keeps working, so ask again. If this goes on, restart it with lsp_servers.",
                 began.elapsed().as_secs_f64()
             )))
         })

@@ -7,40 +7,32 @@ use crate::{
     support::{Rule, Step, assert_has, eventually},
 };
 
-/// Time is taken from the product: a server that froze after the one at `work` got busy has been
-/// replaced. Then the busy one must still be there to answer.
-#[track_caller]
-fn check_left_alone(busy: Rule) {
+/// Time is taken from the product: a server that froze later has been replaced, and the busy ones
+/// must still be there to answer.
+#[test]
+fn a_server_that_uses_cpu_time_answers_probes_or_has_announced_work_is_left_alone() {
     let shop = Shop::new();
-    shop.server.add(busy.at("work").once());
-    let patient = shop.references("cart.py");
-    shop.server.wait_for(REFERENCES, 1);
-    shop.server.add(
-        Rule::on(REFERENCES, [Step::Delay(1500), begin("a sign"), end("a sign"), hold("never")])
-            .once()
-            .blocking(),
-    );
-    shop.references(&shop.add_root("frozen")).assert_right();
-    assert_eq!(shop.pids("frozen").len(), 2);
+    let announced = [begin("Downloading"), hold("work"), end("Downloading"), Step::Answer];
+    let busy = [
+        ("spinning", Rule::on(REFERENCES, [Step::Spin("work".into()), Step::Answer]).blocking()),
+        ("responsive", Rule::on(REFERENCES, [hold("work"), Step::Answer])),
+        ("announced", Rule::on(REFERENCES, announced).blocking()),
+    ];
+    let calls = busy.map(|(root, rule)| {
+        shop.server.add(rule.at(root).once());
+        (root, shop.references(&shop.add_root(root)))
+    });
+    shop.server.wait_for(REFERENCES, calls.len());
+
+    let freeze = [Step::Delay(1000), begin("Last words"), end("Last words"), hold("never")];
+    shop.server.add(Rule::on(REFERENCES, freeze).once().blocking());
+    shop.references("cart.py").assert_right();
+    assert_has(&shop.status(), &["froze"]);
     shop.server.release("work");
-    patient.assert_right();
-    assert_eq!(shop.pids("work").len(), 1);
-}
-
-#[test]
-fn a_silent_server_that_uses_cpu_time_is_left_alone() {
-    check_left_alone(Rule::on(REFERENCES, [Step::Spin("work".into()), Step::Answer]).blocking());
-}
-
-#[test]
-fn an_idle_server_that_answers_probes_is_left_alone() {
-    check_left_alone(Rule::on(REFERENCES, [hold("work"), Step::Answer]));
-}
-
-#[test]
-fn a_silent_server_that_has_announced_its_work_is_left_alone() {
-    let steps = [begin("Downloading"), hold("work"), end("Downloading"), Step::Answer];
-    check_left_alone(Rule::on(REFERENCES, steps).blocking());
+    for (root, call) in calls {
+        call.assert_right();
+        assert_eq!(shop.pids(root).len(), 1, "{root}");
+    }
 }
 
 #[test]

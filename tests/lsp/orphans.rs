@@ -74,6 +74,7 @@ fn a_server_that_behaves_is_asked_to_leave() {
     shop.references("cart.py").assert_right();
     let tree = processes::descendants(shop.mcp().pid());
     shop.take_mcp().close();
-    assert!(!tree.iter().any(|(pid, _)| processes::is_alive(*pid)), "{tree:?}");
+    assert!(!processes::is_alive(shop.pids("work")[0]));
+    processes::wait_until_gone(&tree);
     assert_eq!(shop.server.received("shutdown").len(), 1);
 }

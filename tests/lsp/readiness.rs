@@ -26,8 +26,9 @@ fn an_answer_given_during_unexpected_indexing_is_asked_for_again() {
 #[test]
 fn indexing_past_the_deadline_is_labelled_and_goes_on() {
     let shop = Shop::new();
-    shop.server.configure("bifrost", "callTimeout", 8000);
-    shop.server.add(Rule::on("initialized", [begin("Indexing"), hold("index"), end("Indexing")]));
+    shop.server.configure("bifrost", "callTimeout", 6000);
+    shop.server.add(Rule::on("initialize", [begin("Indexing"), Step::Answer]).blocking());
+    shop.server.add(Rule::on("initialized", [hold("index"), end("Indexing")]));
     let early = shop.send("definition", "checkout.toy", json!({ "line": 2, "symbol": "total" }));
     let check = shop.send("diagnostics", "cart.toy", json!({}));
     assert_has(&early.answer().text, &["still indexing"]);
