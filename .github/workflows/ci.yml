@@ -70,4 +70,7 @@ jobs:
       - uses: actions/setup-dotnet@v5
         with:
           dotnet-version: "10.0.x"
+      - run: |
+          dotnet tool install --global csharp-ls
+          echo "$HOME/.dotnet/tools" >> "$GITHUB_PATH"
       - run: cargo test --locked --test csharp

@@ -99,8 +99,8 @@ fn without_the_standard_librarys_sources_the_answer_says_so_and_nothing_is_insta
         }
         Ran::of(command.envs(sources.map(|sources| ("RUST_SRC_PATH", sources)))).ok()
     };
-    for sources in [None, Some("/absent")] {
-        assert_has(&ask(sources), &["total(1)", "incomplete", "rust-src"]);
+    for (sources, fix) in [(None, "rust-src"), (Some("/absent"), "RUST_SRC_PATH")] {
+        assert_has(&ask(sources), &["total(1)", "incomplete", fix]);
     }
     assert_lacks(&fs::read_to_string(&log).unwrap_or_default(), &["component"]);
 

@@ -11,6 +11,7 @@ mod hovers;
 mod official_client;
 #[path = "../support/projects.rs"]
 mod projects;
+mod recovery;
 mod repositories;
 mod ripgrep;
 #[path = "../support/mod.rs"]

@@ -11,7 +11,7 @@ mod typescript;
 use std::{
     fs, io,
     path::{Path, PathBuf},
-    time::Duration,
+    time::{Duration, SystemTime},
 };
 
 use bifrost_actors::{backend::Launch, dialect::DialectKind, private, text};
@@ -29,6 +29,8 @@ pub const ALL: &[&Builtin] = &[
 
 /// How many roots keep their build output and indexes.
 const MAX_BUILD_FOLDERS: usize = 24;
+/// How long a further one is kept, as a server in any process may still be using it.
+const BUILD_FOLDER_GRACE: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// A root, and the reason for it.
 type WiderRoot<'a> = Option<(&'a Path, &'static str)>;
@@ -102,17 +104,7 @@ impl Context<'_> {
             .and_then(|()| fs::write(folder.join("used"), "x"))
             .map_err(|error| format!("{}: {error}.", folder.display()))?;
 
-        let used_at = |folder: &PathBuf| {
-            fs::metadata(folder.join("used")).and_then(|used| used.modified()).ok()
-        };
-        let mut folders: Vec<_> = fs::read_dir(builds)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path())
-            .collect();
-        folders.sort_by_cached_key(|folder| std::cmp::Reverse(used_at(folder)));
-        let unused = folders.split_off(folders.len().min(MAX_BUILD_FOLDERS));
+        let unused = unused_folders(&builds, SystemTime::now());
         if !unused.is_empty() {
             std::thread::spawn(|| {
                 unused.into_iter().for_each(|folder| _ = fs::remove_dir_all(folder))
@@ -132,6 +124,24 @@ impl Context<'_> {
         write().map_err(|error| format!("{}: {error}.", folder.join(name).display()))?;
         Ok(folder)
     }
+}
+
+/// The build folders to delete. Those that only a status call made are the first to go.
+fn unused_folders(builds: &Path, now: SystemTime) -> Vec<PathBuf> {
+    let age = |folder: &Path| {
+        let used = fs::metadata(folder.join("used")).or_else(|_| fs::metadata(folder)).ok()?;
+        now.duration_since(used.modified().ok()?).ok()
+    };
+    let is_empty = |folder: &Path| fs::read_dir(folder).is_ok_and(|entries| entries.count() <= 1);
+    let folders = fs::read_dir(builds).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut folders: Vec<_> =
+        folders.map(|folder| (is_empty(&folder), age(&folder), folder)).collect();
+    folders.sort();
+    let surplus = folders.into_iter().skip(MAX_BUILD_FOLDERS);
+    surplus
+        .filter(|(_, age, _)| *age > Some(BUILD_FOLDER_GRACE))
+        .map(|(.., folder)| folder)
+        .collect()
 }
 
 /// The text of one of a project's small configuration files.
@@ -156,4 +166,24 @@ fn add_options(launch: &mut Launch, options: &[&str]) {
 
 fn set_variables<const N: usize>(launch: &mut Launch, variables: [(&str, &str); N]) {
     launch.env.extend(variables.map(|(name, value)| (name.to_owned(), value.to_owned())));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn build_folders_that_are_recent_or_hold_a_build_are_kept() {
+        let builds = tempfile::tempdir().unwrap();
+        let built = builds.path().join("built");
+        let others = (0..MAX_BUILD_FOLDERS + 2).map(|index| builds.path().join(index.to_string()));
+        for folder in [built.clone()].into_iter().chain(others) {
+            fs::create_dir(&folder).unwrap();
+            fs::write(folder.join("used"), "").unwrap();
+        }
+        fs::create_dir(built.join("debug")).unwrap();
+        assert!(unused_folders(builds.path(), SystemTime::now()).is_empty());
+        let unused = unused_folders(builds.path(), SystemTime::now() + 2 * BUILD_FOLDER_GRACE);
+        assert!(unused.len() == 3 && !unused.contains(&built), "{unused:?}");
+    }
 }
