@@ -102,12 +102,18 @@ impl Shared {
             return Ok(families);
         }
         let config = Config::load(self.options.config.as_deref(), &self.launch_dir)?;
-        let overrides =
-            self.options.backends.iter().map(|(family, program)| {
-                (family.clone(), config::anchored(&self.launch_dir, program))
-            });
         Ok(self
             .families
-            .get_or_init(|| Families::new(config, &overrides.collect(), self.options.catalog)))
+            .get_or_init(|| Families::new(config, &self.overrides(), self.options.catalog)))
+    }
+
+    /// The programs to run in place of the servers that would be found, by family.
+    pub fn overrides(&self) -> BTreeMap<String, String> {
+        let anchored = |program| config::anchored(&self.launch_dir, program);
+        self.options
+            .backends
+            .iter()
+            .map(|(family, program)| (family.clone(), anchored(program)))
+            .collect()
     }
 }

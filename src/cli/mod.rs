@@ -1,12 +1,20 @@
 //! The command line front: parses arguments and prints results.
 
 mod clients;
+mod dashboard;
+mod doctor;
+mod event_log;
 mod files;
 mod flags;
 mod language;
+mod lasting;
+mod remote;
 mod search;
+mod servers;
 mod session;
+mod signals;
 mod terminal;
+mod work;
 
 use std::process::ExitCode;
 
@@ -14,10 +22,7 @@ use clap::Parser;
 use flags::Flags;
 use session::Session;
 
-use crate::{
-    Bifrost, Error, Result, mcp,
-    tools::{self, Status},
-};
+use crate::{Bifrost, Error, Result, tools::Status};
 
 /// Language servers, code search and tagged batch edits for coding agents
 #[derive(Parser)]
@@ -39,25 +44,39 @@ enum Command {
     #[command(
         after_help = "Examples:\n  bifrost mcp\n  bifrost mcp --tools bridge\n  bifrost mcp --tools lsp,grep,glob --catalog"
     )]
-    Mcp(McpFlags),
+    Mcp(lasting::Mcp),
     #[command(flatten)]
     Language(language::Command),
     #[command(flatten)]
     Search(search::Command),
     #[command(flatten)]
     Files(files::Command),
+    /// Keep language servers and the search index warm for other commands
+    #[command(
+        after_help = "Example:\n  bifrost serve &\n  bifrost lsp references shop/cart.py -s Cart.total"
+    )]
+    Serve,
+    /// List the language servers: those installed, and those that your Bifrost processes run
+    #[command(
+        after_help = "Examples:\n  bifrost servers\n  bifrost servers --restart --root ~/code/shop"
+    )]
+    Servers(servers::Servers),
+    /// Watch the language servers live, or write their history as a web page
+    #[command(
+        after_help = "Examples:\n  bifrost dashboard\n  bifrost dashboard --html timeline.html"
+    )]
+    Dashboard(dashboard::Dashboard),
+    /// Check that a project's language servers start and answer, and say how to fix them
+    #[command(after_help = "Examples:\n  bifrost doctor\n  bifrost doctor ~/code/shop --json")]
+    Doctor(doctor::Doctor),
     #[command(flatten)]
     Clients(clients::Command),
 }
 
-#[derive(Parser)]
-struct McpFlags {
-    /// The tools to offer: names, and the sets default, bridge and all
-    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "default")]
-    tools: Vec<String>,
-    /// Add structuredContent to results
-    #[arg(long, env = "BIFROST_STRUCTURED", value_parser = clap::builder::FalseyValueParser::new())]
-    structured: bool,
+impl Command {
+    fn is_long_lived(&self) -> bool {
+        matches!(self, Self::Mcp(_) | Self::Serve)
+    }
 }
 
 /// Runs the command that the process's arguments name.
@@ -65,10 +84,12 @@ pub fn main() -> ExitCode {
     if let Some(code) = clients::run_if_hook() {
         return code;
     }
-    let cli = Cli::parse();
+    let Cli { command, flags } = Cli::parse();
+    let command = command.unwrap_or_else(|| Command::Mcp(lasting::Mcp::parse_from(["mcp"])));
+    // Nothing else depends on how many threads the runtime has.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let ended = runtime.map_err(Error::failed).and_then(|runtime| {
-        let ended = runtime.block_on(run(cli));
+        let ended = runtime.block_on(run(command, flags));
         // A read of standard input may be pending, and would never end.
         runtime.shutdown_background();
         ended
@@ -76,23 +97,20 @@ pub fn main() -> ExitCode {
     ended.unwrap_or_else(|error| terminal::print(error.into())).code().into()
 }
 
-async fn run(Cli { command, flags }: Cli) -> Result<Status> {
-    let command = command.unwrap_or_else(|| Command::Mcp(McpFlags::parse_from(["mcp"])));
-    let one_off = !matches!(command, Command::Mcp(_));
+async fn run(command: Command, flags: Flags) -> Result<Status> {
+    let one_off = !command.is_long_lived();
     let session =
         Session { json: flags.json, bifrost: Bifrost::start(flags.into_options(one_off)).await? };
+    let _recording = event_log::record(&session.bifrost.0.home);
     let ended = match command {
-        Command::Mcp(McpFlags { tools, structured }) => {
-            let server = mcp::Server {
-                bifrost: session.bifrost.clone(),
-                tools: tools::select(&tools)?,
-                structured,
-            };
-            server.serve_stdio().await.map(|()| Status::Success)
-        }
+        Command::Mcp(command) => command.run(&session).await,
         Command::Language(command) => command.run(&session).await,
         Command::Search(command) => command.run(&session).await,
         Command::Files(command) => command.run(&session).await,
+        Command::Serve => lasting::serve(&session).await,
+        Command::Servers(command) => command.run(&session).await,
+        Command::Dashboard(command) => command.run(&session).await,
+        Command::Doctor(command) => command.run(&session).await,
         Command::Clients(command) => command.run(&session).await,
     };
     session.bifrost.shut_down().await;

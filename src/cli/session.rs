@@ -1,11 +1,11 @@
 //! Runs a command's request and prints the reply.
 
-use std::time::Duration;
+use std::{io, time::Duration};
 
-use super::terminal;
+use super::{remote, terminal, work::Work};
 use crate::{
-    Bifrost, Call, Error, Result,
-    tools::{self, Reply, Report, Status, Tool},
+    Bifrost, Call, Result,
+    tools::{Reply, Report, Status, Tool},
 };
 
 /// A person can interrupt, and a one-off command that gave up would lose its server's work.
@@ -30,12 +30,21 @@ impl Session {
 
     /// Runs a tool that is in the registry, and prints its reply.
     pub async fn run<T: Tool>(&self, request: T) -> Result<Status> {
-        let entry = tools::find(T::NAME).ok_or_else(|| Error::failed(T::NAME))?;
-        let arguments = serde_json::to_value(request)
-            .and_then(serde_json::from_value)
-            .map_err(Error::failed)?;
-        let call = self.call().await?;
-        Ok(terminal::print(terminal::with_progress(entry.call(&call, arguments)).await))
+        let work = Work::of(request)?;
+        Ok(terminal::print(terminal::with_progress(self.reply_to(work)).await?))
+    }
+
+    /// Carries out work that prints as it goes, and so shows no progress.
+    pub async fn stream(&self, work: Work) -> Result<Status> {
+        Ok(terminal::print(self.reply_to(work).await?))
+    }
+
+    /// From a `bifrost serve` that is set up as this command is, or else from this process.
+    async fn reply_to(&self, work: Work) -> Result<Reply> {
+        match remote::forward(&self.call().await?, &work).await {
+            Some(reply) => Ok(reply),
+            None => Ok(work.run(&self.call().await?, io::stdout(), io::stderr()).await),
+        }
     }
 
     /// Prints a result that no tool gives.

@@ -86,8 +86,11 @@ fn style_of(line: &str) -> Style {
         .trim_start_matches(|character: char| character.is_ascii_digit() || character == ':');
     match () {
         () if line.starts_with(['[', '#']) => Style::new().bold(),
-        () if line.starts_with("+ ") => AnsiColor::Green.on_default(),
-        () if line.starts_with("- ") || after_position.starts_with(" error ") => {
+        () if line.starts_with("+ ") || line.starts_with("ok: ") => AnsiColor::Green.on_default(),
+        () if line.starts_with("- ")
+            || line.starts_with("problem: ")
+            || after_position.starts_with(" error ") =>
+        {
             AnsiColor::Red.on_default()
         }
         () if WARNING_MARKERS.iter().any(|marker| line.starts_with(marker))

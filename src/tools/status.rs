@@ -126,6 +126,22 @@ impl ServersReport {
     }
 }
 
+impl FamilyStatus {
+    /// The line of a family that has no backend.
+    pub(crate) fn vacant_line(&self) -> Option<String> {
+        let family = &self.family;
+        match (&self.program, &self.unavailable) {
+            (Some(program), _) => Some(format!("{family} state=idle program={program}")),
+            (_, Some(why)) => Some(format!("{family} state=unavailable {}", clipped(why, 1000))),
+            _ => None,
+        }
+    }
+}
+
+pub(crate) fn stopped_line(count: usize) -> String {
+    format!("Stopped {}. The next call starts afresh.", counted(count, "server"))
+}
+
 /// One backend on one line, without its family.
 pub(crate) fn backend_line(backend: &BackendStatus) -> String {
     let mut line = format!("{} state={}", backend.root.display(), backend.state.name());
@@ -148,24 +164,15 @@ pub(crate) fn backend_line(backend: &BackendStatus) -> String {
 
 impl Report for ServersReport {
     fn text(&self) -> String {
-        let mut lines: Vec<_> = self
-            .stopped
-            .iter()
-            .map(|count| {
-                format!("Stopped {}. The next call starts afresh.", counted(*count, "server"))
-            })
-            .collect();
-        for FamilyStatus { family, backends, program, unavailable } in &self.families {
+        let mut lines: Vec<_> = self.stopped.map(stopped_line).into_iter().collect();
+        for status @ FamilyStatus { family, backends, .. } in &self.families {
             let running = backends.iter().map(backend_line);
-            match (program, unavailable) {
-                (Some(program), _) => lines.push(format!("{family} state=idle program={program}")),
-                (_, Some(reason)) => {
-                    lines.push(format!("{family} state=unavailable {}", clipped(reason, 1000)))
-                }
-                _ if self.one_line_each => {
+            match status.vacant_line() {
+                Some(line) => lines.push(line),
+                None if self.one_line_each => {
                     lines.push(format!("{family} {}", running.collect::<Vec<_>>().join("; ")))
                 }
-                _ => lines.extend(running.map(|line| format!("{family} {line}"))),
+                None => lines.extend(running.map(|line| format!("{family} {line}"))),
             }
         }
         lines.extend(

@@ -4,19 +4,18 @@ mod arguments;
 mod input;
 mod job;
 mod ordered;
+mod path_list;
 mod plain;
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 
-pub use job::Job;
+pub use job::{Job, finish_writing};
+pub use path_list::PathList;
 
-use super::Session;
+use super::{Session, work::Work};
 use crate::{
     Result,
-    tools::{
-        Report, Status,
-        search::{Glob, wording},
-    },
+    tools::{Status, search::Glob},
 };
 
 #[derive(clap::Subcommand)]
@@ -51,23 +50,14 @@ impl Command {
     pub async fn run(self, session: &Session) -> Result<Status> {
         match self {
             Self::Grep(arguments) => {
-                let job: Job = arguments.into_job(session.json)?;
-                job.run(&session.call().await?, io::stdout(), io::stderr()).await
+                session.stream(Work::Grep(arguments.into_job(session.json)?)).await
             }
             Self::Glob { request, format } if session.json || Format::is_grouped(format) => {
                 session.run(request).await
             }
             Self::Glob { request, .. } => {
-                let listed = session.call().await?.run(request).await?;
                 let on_terminal = io::stdout().is_terminal();
-                let line = |path: &String| if on_terminal { wording::printable(path).into_owned() } else { path.clone() } + "\n";
-                job::finish_writing(
-                    io::stdout()
-                        .write_all(listed.files.iter().map(line).collect::<String>().as_bytes()),
-                )?;
-                let style = wording::Style { command_line: true, colour: false };
-                eprint!("{}", wording::notes(&listed.skipped, listed.total_files == 0, &[], style));
-                Ok(job::exit_status(listed.status() == Status::Success, &listed.skipped))
+                session.stream(Work::Glob(PathList { request, on_terminal })).await
             }
         }
     }

@@ -1,0 +1,129 @@
+//! Starts the server of one site and asks it a real question.
+
+use std::{
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
+
+use bifrost_actors::{backend::View, protocol::document};
+use serde_json::json;
+
+use super::{
+    edit_command,
+    report::{Finding, ServerCheck},
+};
+use crate::{
+    Call, Result,
+    call::blocking,
+    language::{Fault, Feature, Question, Scope},
+    paths,
+    servers::{self, Site},
+    trust,
+};
+
+const PROBE_TIME: Duration = Duration::from_secs(60);
+const OUTLINE: Feature = Feature {
+    name: "documentSymbol",
+    method: "textDocument/documentSymbol",
+    capability: "/documentSymbolProvider",
+};
+
+pub async fn examine(call: &Call, site: Site, files: Vec<PathBuf>) -> ServerCheck {
+    let mut check = ServerCheck {
+        family: site.family.name.clone(),
+        root: site.root.clone(),
+        files: files.len(),
+        trust: site.trust.clone(),
+        server: None,
+        version: None,
+        program: None,
+        source: None,
+        answer_ms: None,
+        findings: Vec::new(),
+    };
+    // The middle file is rarely a stray script.
+    if let Err(error) = try_out(call, &site, &files[files.len() / 2], &mut check).await {
+        let message = error.to_string();
+        let heading = format!("[{} @ {}] ", site.family.name, site.root.display());
+        let message = message.strip_prefix(&heading).unwrap_or(&message);
+        check.findings.push(match message.starts_with("still indexing") {
+            true => Finding::problem(message, Some("bifrost serve".into())),
+            false => Finding::problem(message, remedy(call, &site, &check, message)),
+        });
+    }
+    check
+}
+
+async fn try_out(call: &Call, site: &Site, file: &Path, check: &mut ServerCheck) -> Result<()> {
+    let (asker, place) = (call.clone(), site.clone());
+    let resolved = blocking(move || servers::resolve(&asker, &place)).await??;
+    check.server = Some(resolved.launch.server);
+    check.program = Some(resolved.launch.program);
+    check.source = Some(resolved.source);
+
+    let time = call.bifrost.families()?.config.call_timeout().unwrap_or(PROBE_TIME);
+    let (call, began) = (&call.clone().with_timeout(time), Instant::now());
+    let scope = Question::about(call, site, "doctor", file).ask(|view| ask(call, view, file)).await;
+    let took = began.elapsed();
+
+    let supervisor = &call.bifrost.supervisor;
+    let mut backends = supervisor.status().await?.into_iter();
+    let backend = backends.find(|found| found.family == check.family && found.root == check.root);
+    let (version, failure) = backend.map(|found| (found.version, found.last_failure)).unzip();
+    check.version = version.flatten();
+
+    let notes = scope?.notes;
+    check.answer_ms = Some(took.as_millis() as u64);
+    let recovered = |failure| Finding::note(format!("The first server {failure}"));
+    check.findings.extend(failure.flatten().map(recovered));
+    check.findings.extend(notes.into_iter().filter_map(|note| match note.split(':').next() {
+        // The configuration's warnings are listed once, for all servers.
+        Some("warning") => None,
+        Some("untrusted") => Some(Finding::problem(note, Some(trust::command(&site.root)))),
+        Some("incomplete") => Some(Finding::problem(&note, command_in(&note))),
+        _ => Some(Finding::note(note)),
+    }));
+    Ok(())
+}
+
+async fn ask(call: &Call, view: View, file: &Path) -> Result<Scope, Fault> {
+    view.open(file)?;
+    view.ready().await?;
+    if OUTLINE.is_offered(&view) {
+        OUTLINE.send(&view, json!({ "textDocument": document(file) })).await?;
+    } else {
+        view.diagnostics(&[file.to_owned()]).await?;
+    }
+    Ok(Scope::of(call, &view))
+}
+
+/// What mends a server that is missing, or that fails.
+fn remedy(call: &Call, site: &Site, check: &ServerCheck, message: &str) -> Option<String> {
+    let (family, config) = (&site.family, &call.bifrost.families().ok()?.config);
+    let is_named = |(name, entry): &(String, crate::config::Entry)| {
+        *name == family.name && entry.command.is_some()
+    };
+    if call.bifrost.overrides().contains_key(&family.name) && !message.contains("bifrost trust") {
+        return Some(format!("correct or drop --{}-backend", family.name));
+    }
+    if config.families.iter().any(is_named) && !message.contains("bifrost trust") {
+        return config.file.as_deref().map(edit_command);
+    }
+    let install = || command_in(&family.guidance()).unwrap_or_else(|| family.guidance());
+    match &check.program {
+        None => command_in(message).or_else(|| Some(install())),
+        // rustup's stand-in is mended in place. Any other program would hide an installed one.
+        Some(_) if check.source == Some("bifrost install") || family.name == "rust" => {
+            Some(install())
+        }
+        Some(program) => {
+            Some(format!("repair {}, or remove it and: {}", paths::quoted(program), install()))
+        }
+    }
+}
+
+/// The first Bifrost command that `message` quotes.
+fn command_in(message: &str) -> Option<String> {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    quoted.find(|words| words.starts_with("bifrost ")).map(str::to_owned)
+}

@@ -1,0 +1,145 @@
+//! The long-lived commands, `mcp` and `serve`, and what ends them.
+
+use std::{
+    io,
+    pin::Pin,
+    task::{Context, Poll, ready},
+    time::Duration,
+};
+
+use rmcp::{ServiceExt, service::ServerInitializeError};
+use serde::Serialize;
+use tokio::{
+    io::{AsyncRead, ReadBuf},
+    sync::oneshot,
+};
+
+use super::{
+    Session,
+    remote::{self, Host, Profile, Role},
+    signals,
+};
+use crate::{
+    Error, Result, mcp,
+    tools::{self, Report, Status},
+};
+
+/// How long calls get to answer once the client has closed the input. A script that pipes its
+/// requests in still gets quick answers, and a client that is leaving is not kept.
+const LAST_ANSWERS_TIME: Duration = Duration::from_millis(500);
+
+#[derive(clap::Parser)]
+pub struct Mcp {
+    /// The tools to offer: names, and the sets default, bridge and all
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "default")]
+    tools: Vec<String>,
+    /// Add structuredContent to results
+    #[arg(long, env = "BIFROST_STRUCTURED", value_parser = clap::builder::FalseyValueParser::new())]
+    structured: bool,
+}
+
+impl Mcp {
+    pub async fn run(self, session: &Session) -> Result<Status> {
+        let server = mcp::Server {
+            bifrost: session.bifrost.clone(),
+            tools: tools::select(&self.tools)?,
+            structured: self.structured,
+        };
+        let told_to_end = signals::end_request()?;
+        // The tools work without a socket. `bifrost doctor` says why there is none.
+        let host = Host::start(&session.bifrost, Role::Mcp, None).ok();
+        let ended = tokio::select! {
+            ended = until_input_ends(server) => ended,
+            () = told_to_end => Ok(()),
+        };
+        if let Some(host) = host {
+            host.close().await;
+        }
+        ended.map(|()| Status::Success)
+    }
+}
+
+async fn until_input_ends(server: mcp::Server) -> Result<()> {
+    let (reader, writer) = rmcp::transport::io::stdio_pipes();
+    let (open, closed) = oneshot::channel();
+    let running = match server.serve((Input { reader, open: Some(open) }, writer)).await {
+        Ok(running) => running,
+        Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
+        Err(error) => return Err(Error::failed(error)),
+    };
+    let overdue = async {
+        _ = closed.await;
+        tokio::time::sleep(LAST_ANSWERS_TIME).await;
+    };
+    tokio::select! {
+        ended = running.waiting() => ended.map(drop).map_err(Error::failed),
+        () = overdue => Ok(()),
+    }
+}
+
+/// A reader that drops `open` at the end of its input.
+struct Input<Reader> {
+    reader: Reader,
+    open: Option<oneshot::Sender<()>>,
+}
+
+impl<Reader: AsyncRead + Unpin> AsyncRead for Input<Reader> {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        let room = buffer.remaining();
+        let read = ready!(Pin::new(&mut self.reader).poll_read(context, buffer));
+        if room > 0 && buffer.remaining() == room {
+            self.open = None;
+        }
+        Poll::Ready(read)
+    }
+}
+
+pub async fn serve(session: &Session) -> Result<Status> {
+    if let Some(limitation) = remote::LIMITATION {
+        return Err(Error::Failed(format!("{limitation}. Commands start their own servers.")));
+    }
+    let (bifrost, home) = (&session.bifrost, &session.bifrost.0.home);
+    let profile = Profile::of(bifrost)?;
+    if let Ok(Some(twin)) = remote::find_serve(home, || Some(profile.clone())).await {
+        return Err(Error::Failed(format!(
+            "`bifrost serve` is already running with this configuration, as process {}.",
+            twin.pid
+        )));
+    }
+    let told_to_end = signals::end_request()?;
+    let host = Host::start(bifrost, Role::Serve, Some(profile)).map_err(|error| {
+        Error::Failed(format!(
+            "Cannot listen in {}: {error}. Set BIFROST_HOME to a folder that you can write.",
+            home.display()
+        ))
+    })?;
+    let mut warnings = bifrost.0.families()?.config.warnings.clone();
+    if !bifrost.0.trusted.is_empty() {
+        warnings.push("--trust has no effect here, as each command brings its own trust".into());
+    }
+    session.print(&Serving { pid: std::process::id(), warnings });
+    told_to_end.await;
+    host.close().await;
+    Ok(Status::Success)
+}
+
+#[derive(Serialize)]
+struct Serving {
+    pid: u32,
+    warnings: Vec<String>,
+}
+
+impl Report for Serving {
+    fn text(&self) -> String {
+        let warnings = self.warnings.iter().map(|warning| format!("\nwarning: {warning}"));
+        let first = format!(
+            "Serving as process {}. Commands with this configuration now share its language servers and search index.",
+            self.pid
+        );
+        std::iter::once(first).chain(warnings).collect()
+    }
+}

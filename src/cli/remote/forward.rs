@@ -1,0 +1,86 @@
+//! Has a warm `bifrost serve` do a command's work.
+
+use std::io::{self, IsTerminal, Write};
+
+use tokio::time::Instant;
+
+use super::{
+    Profile,
+    peer::{Peer, find_serve},
+    wire::{Caller, Frame, Kind, MAX_REQUEST_BYTES, Request},
+};
+use crate::{
+    Bifrost, Call, Error,
+    cli::{search::finish_writing, work::Work},
+    tools::Reply,
+};
+
+/// The reply to `work`, whose output has been printed. `None` means that nothing has been printed
+/// or changed, and that the command is to do the work itself.
+pub async fn forward(call: &Call, work: &Work) -> Option<Reply> {
+    if work.is_local() {
+        return None;
+    }
+    let profile = || Profile::of(&Bifrost(call.bifrost.clone())).ok();
+    let mut peer = match find_serve(&call.bifrost.home, profile).await {
+        Ok(peer) => peer?,
+        Err(pid) => {
+            if io::stderr().is_terminal() {
+                eprintln!("warning: `bifrost serve` (process {pid}) does not answer.");
+            }
+            return None;
+        }
+    };
+    let caller = Caller {
+        dir: call.dir.clone(),
+        trusted: call.trusted.to_vec(),
+        timeout: call.deadline.saturating_duration_since(Instant::now()),
+        structured: call.structured,
+    };
+    // A path that is not Unicode cannot be sent. A request that arrives in part is never begun.
+    let request = Frame::of(&Request::Work { caller, work }).ok();
+    peer.send(&request.filter(|request| request.bytes.len() <= MAX_REQUEST_BYTES)?).await.ok()?;
+
+    let mut has_printed = false;
+    let fault = match relay(&mut peer, &mut has_printed).await {
+        Ok(reply) => return Some(reply),
+        Err(fault) => fault,
+    };
+    let consequence = match () {
+        () if work.writes() => {
+            "The change may have been applied, so it was not tried again. `bifrost history` shows whether it was."
+        }
+        () if has_printed => "The output is incomplete. Run the command again.",
+        () => return None,
+    };
+    let pid = peer.pid;
+    Some(
+        Error::Failed(format!("`bifrost serve` (process {pid}) was lost: {fault}. {consequence}"))
+            .into(),
+    )
+}
+
+async fn relay(peer: &mut Peer, has_printed: &mut bool) -> io::Result<Reply> {
+    let mut is_output_open = true;
+    loop {
+        let frame = peer.receive().await?;
+        *has_printed |= matches!(frame.kind, Kind::Stdout | Kind::Stderr);
+        match frame.kind {
+            Kind::Message => return frame.parse(),
+            Kind::Stdout if is_output_open => {
+                let written =
+                    io::stdout().write_all(&frame.bytes).and_then(|()| io::stdout().flush());
+                is_output_open = written.is_ok();
+                if let Err(error) = finish_writing(written) {
+                    return Ok(error.into());
+                }
+                if !is_output_open {
+                    // The host may have finished and hung up, with its answer still to be read.
+                    _ = peer.send(&Frame::bare(Kind::OutputClosed)).await;
+                }
+            }
+            Kind::Stderr => _ = io::stderr().write_all(&frame.bytes),
+            Kind::Stdout | Kind::Pulse | Kind::OutputClosed => {}
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! What travels over a socket: frames of a kind byte, a length and that many bytes.
+
+use std::{io, path::PathBuf, time::Duration};
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+
+use super::Profile;
+use crate::cli::work::Work;
+
+/// A larger request is carried out by its caller.
+pub const MAX_REQUEST_BYTES: usize = 64 << 20;
+pub const MAX_REPLY_BYTES: usize = 1 << 30;
+/// How often a host that is at work says so.
+pub const PULSE_INTERVAL: Duration = Duration::from_secs(1);
+
+/// The command that a long-lived process runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    Mcp,
+    Serve,
+}
+
+impl Role {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Mcp => "mcp",
+            Self::Serve => "serve",
+        }
+    }
+}
+
+/// The host's first message.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Hello {
+    pub version: String,
+    pub launch_dir: String,
+    /// Only a host that takes work has one.
+    pub profile: Option<Profile>,
+}
+
+/// `Job` lets a caller send its work by reference, and so keep it in case the host fails.
+#[derive(Serialize, Deserialize)]
+pub enum Request<Job = Box<Work>> {
+    /// Answered with the host's backends.
+    Status,
+    /// Answered with how many backends were stopped.
+    Stop { root: Option<PathBuf> },
+    /// Answered with how many backends were started again.
+    Restart { family: String, root: PathBuf },
+    /// Answered with a `Reply`, after any output.
+    Work { caller: Caller, work: Job },
+}
+
+/// The parts of a `Call` that belong to whoever made it.
+#[derive(Serialize, Deserialize)]
+pub struct Caller {
+    pub dir: PathBuf,
+    pub trusted: Vec<PathBuf>,
+    pub timeout: Duration,
+    pub structured: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// JSON: the greeting, the request or its answer.
+    Message,
+    Stdout,
+    Stderr,
+    Pulse,
+    /// From the caller: nobody reads its standard output any more.
+    OutputClosed,
+}
+
+pub struct Frame {
+    pub kind: Kind,
+    pub bytes: Vec<u8>,
+}
+
+impl Frame {
+    pub fn bare(kind: Kind) -> Self {
+        Self { kind, bytes: Vec::new() }
+    }
+
+    pub fn of(message: &impl Serialize) -> io::Result<Self> {
+        Ok(Self { kind: Kind::Message, bytes: serde_json::to_vec(message)? })
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> io::Result<T> {
+        Ok(serde_json::from_slice(&self.bytes)?)
+    }
+
+    pub async fn read(stream: &mut (impl AsyncRead + Unpin), limit: usize) -> io::Result<Self> {
+        let mut header = [0; 5];
+        stream.read_exact(&mut header).await?;
+        let [code, length @ ..] = header;
+        let length = u32::from_be_bytes(length) as usize;
+        let kind = [Kind::Message, Kind::Stdout, Kind::Stderr, Kind::Pulse, Kind::OutputClosed]
+            .into_iter()
+            .find(|kind| *kind as u8 == code && length <= limit)
+            .ok_or_else(|| io::Error::other("it sent a malformed or oversized message"))?;
+        // Memory follows the bytes that arrive, not the length that was claimed.
+        let mut bytes = Vec::with_capacity(length.min(1 << 20));
+        match stream.take(length as u64).read_to_end(&mut bytes).await? {
+            count if count == length => Ok(Self { kind, bytes }),
+            _ => Err(io::ErrorKind::UnexpectedEof.into()),
+        }
+    }
+
+    pub async fn write(&self, stream: &mut (impl AsyncWrite + Unpin)) -> io::Result<()> {
+        let length = u32::try_from(self.bytes.len()).map_err(io::Error::other)?;
+        stream
+            .write_all(&[&[self.kind as u8][..], &length.to_be_bytes(), &self.bytes].concat())
+            .await
+    }
+}

@@ -1,0 +1,66 @@
+//! What a command has to do, in a form that this process or a warm one can carry out.
+
+use std::{io::Write, path::Path};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::search::{Job, PathList};
+use crate::{
+    Call, Error, Result,
+    tools::{self, Effect, Reply, Status, Tool},
+};
+
+/// These name something else in each process.
+const OWN_PATHS: [&str; 4] = ["/dev/fd", "/dev/stdin", "/dev/stdout", "/proc"];
+
+#[derive(Serialize, Deserialize)]
+pub enum Work {
+    Tool { name: String, arguments: Map<String, Value> },
+    Grep(Job),
+    Glob(PathList),
+}
+
+impl Work {
+    pub fn of<T: Tool>(request: T) -> Result<Self> {
+        let arguments = serde_json::to_value(request).and_then(serde_json::from_value);
+        Ok(Self::Tool { name: T::NAME.into(), arguments: arguments.map_err(Error::failed)? })
+    }
+
+    /// Whether it may change the user's files, and so must never be run twice.
+    pub fn writes(&self) -> bool {
+        let writes = |name| tools::find(name).is_some_and(|entry| entry.effect == Effect::Writes);
+        matches!(self, Self::Tool { name, .. } if writes(name))
+    }
+
+    /// Whether only the command's own process can do it.
+    pub fn is_local(&self) -> bool {
+        let is_own = |path: &str| OWN_PATHS.iter().any(|own| Path::new(path).starts_with(own));
+        match self {
+            Self::Tool { arguments, .. } => {
+                arguments.values().filter_map(Value::as_str).any(is_own)
+            }
+            Self::Grep(job) => job.is_local(),
+            Self::Glob(list) => list.request.path.as_deref().is_some_and(is_own),
+        }
+    }
+
+    /// A search prints as it goes, from blocking threads, and leaves the reply only its status.
+    pub async fn run(
+        self,
+        call: &Call,
+        out: impl Write + Send + 'static,
+        err: impl Write + Send + 'static,
+    ) -> Reply {
+        let printed = |status: Status| Reply { text: String::new(), structured: None, status };
+        let reply = match self {
+            Self::Tool { name, arguments } => match tools::find(&name) {
+                Some(entry) => Ok(entry.call(call, arguments).await),
+                None => Err(Error::Failed(format!("There is no tool `{name}`."))),
+            },
+            Self::Grep(job) => job.run(call, out, err).await.map(printed),
+            Self::Glob(list) => list.run(call, out, err).await.map(printed),
+        };
+        reply.unwrap_or_else(Reply::from)
+    }
+}

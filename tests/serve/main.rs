@@ -1,0 +1,15 @@
+//! Long-lived processes and the commands that reach them, the event log, the dashboard and `doctor`.
+
+#[cfg(unix)]
+mod dashboard;
+mod doctor;
+mod event_log;
+#[cfg(unix)]
+mod lifetime;
+#[cfg(unix)]
+mod servers;
+mod shop;
+#[path = "../support/mod.rs"]
+mod support;
+#[cfg(unix)]
+mod warm;
