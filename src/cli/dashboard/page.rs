@@ -46,14 +46,14 @@ pub fn render(snapshot: &Snapshot, time: &str, now_ms: u64) -> String {
 fn totals(snapshot: &Snapshot) -> String {
     let count = |kind| snapshot.events.iter().filter(|event| event.event == kind).count();
     let tiles = [
-        ("ready", snapshot.backends().filter(|(_, one)| one.pid.is_some()).count(), "running"),
-        ("request", count(Kind::Request), "requests"),
-        ("crash", count(Kind::Crash), "crashes"),
-        ("hang", count(Kind::Hang), "hangs"),
-        ("restart", count(Kind::Restart), "restarts"),
+        ("ready", snapshot.backends().filter(|(_, one)| one.pid.is_some()).count(), "Running"),
+        ("request", count(Kind::Request), "Requests"),
+        ("crash", count(Kind::Crash), "Crashes"),
+        ("hang", count(Kind::Hang), "Hangs"),
+        ("restart", count(Kind::Restart), "Restarts"),
     ];
     let tiles =
-        tiles.map(|(class, count, name)| format!("<li><b class={class}>{count}</b> {name}</li>"));
+        tiles.map(|(class, count, name)| format!("<li>{name} <b class={class}>{count}</b></li>"));
     format!("<ul class=totals>{}</ul>\n", tiles.concat())
 }
 
@@ -183,7 +183,8 @@ fn track(lane: &Lane, range: &Range<u64>, x: impl Fn(u64) -> f64) -> String {
             shapes,
             r#"<g class="mark {}" transform="translate({:.1} 37.5)">{}<circle r="8"/><text y="4">{}</text></g>"#,
             event.event.name(),
-            x(event.unix_ms),
+            // A restart comes at the moment of its fault, and is drawn beside it.
+            x(event.unix_ms) + if event.event == Kind::Restart { 14.0 } else { 0.0 },
             tip(event),
             summary::symbol(event.event)
         );

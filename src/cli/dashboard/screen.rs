@@ -17,12 +17,16 @@ use crate::{cli::event_log::Event, render::counted, tools::BackendState};
 
 /// How far back the timeline and the latencies can reach.
 pub const WINDOWS_MS: [u64; 5] = [60_000, 600_000, 3_600_000, 14_400_000, 86_400_000];
-const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+const BARS: [char; 7] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇'];
 const LABEL_WIDTH: u16 = 22;
-const RECENT_CALLS: usize = 10;
+const RECENT_CALLS: usize = 8;
+/// A narrower terminal leaves out the server's name, its open files and who runs it.
+const ALL_COLUMNS_WIDTH: u16 = 120;
+const MINOR_COLUMNS: [usize; 3] = [2, 6, 7];
 /// On a narrower terminal the latencies go above the events, not beside them.
 const SIDE_BY_SIDE_WIDTH: u16 = 130;
 
+#[derive(Default)]
 pub struct Screen {
     /// Counts the snapshot's backends.
     pub selected: usize,
@@ -30,12 +34,6 @@ pub struct Screen {
     pub window: usize,
     pub message: String,
     pub is_loaded: bool,
-}
-
-impl Default for Screen {
-    fn default() -> Self {
-        Self { selected: 0, window: 0, message: String::new(), is_loaded: false }
-    }
 }
 
 impl Screen {
@@ -83,8 +81,12 @@ impl Screen {
         };
         let texts: Vec<_> =
             snapshot.backends().map(|(owner, one)| summary::backend_cells(owner, one)).collect();
-        let mut widths = widths(BACKEND_COLUMNS, &texts, if area.width < 110 { 12 } else { 26 });
+        let mut widths = widths(BACKEND_COLUMNS, &texts, 26);
         widths[8] = Constraint::Fill(1);
+        let is_narrow = area.width < ALL_COLUMNS_WIDTH;
+        if is_narrow {
+            MINOR_COLUMNS.into_iter().for_each(|column| widths[column] = Constraint::Length(0));
+        }
         let rows = snapshot.backends().zip(texts).map(|((_, backend), texts)| {
             let mut cells = texts.map(Line::from);
             cells[0].style = Style::new().bold();
@@ -103,7 +105,7 @@ impl Screen {
             .map(|failure| format!(" last failure: {} ", plain(failure)).red());
         let table = Table::new(rows, widths)
             .header(header(BACKEND_COLUMNS, 3..7))
-            .column_spacing(if area.width < 110 { 1 } else { 2 })
+            .column_spacing(if is_narrow { 1 } else { 2 })
             .highlight_symbol("▶ ".cyan())
             .block(panel("Backends").title_bottom(Line::from_iter(failure)));
         frame.render_stateful_widget(
@@ -178,7 +180,9 @@ fn track(lane: &Lane, width: usize, column: impl Fn(u64) -> usize) -> Line<'stat
         *cell = (if cell.1 == Color::Cyan { bar.max(cell.0) } else { bar }, Color::Cyan);
     }
     for event in MARKED.into_iter().flat_map(of_kind) {
-        cells[column(event.unix_ms)] = (summary::symbol(event.event), colour(event.event));
+        // A restart comes at the moment of its fault, and is drawn beside it.
+        let at = column(event.unix_ms) + usize::from(event.event == Kind::Restart);
+        cells[at.min(width - 1)] = (summary::symbol(event.event), colour(event.event));
     }
     cells.into_iter().map(|(symbol, colour)| symbol.fg(colour).bold()).collect()
 }
@@ -192,7 +196,7 @@ fn draw_latency(frame: &mut Frame, area: Rect, events: &[Event], window_ms: u64)
         let bars = Line::from(last.iter().map(|ms| bar(*ms)).collect::<String>()).cyan();
         Row::new(aligned(texts.map(Line::from), 2..6).chain([bars]))
     });
-    let table = Table::new(rows, widths).header(header(LATENCY_COLUMNS, 2..6));
+    let table = Table::new(rows, widths).header(header(LATENCY_COLUMNS, 2..6)).column_spacing(2);
     frame.render_widget(
         table.block(panel(&format!("Requests in the last {}", period(window_ms)))),
         area,
@@ -250,7 +254,7 @@ fn aligned<'a>(
 }
 
 fn bar(ms: f64) -> char {
-    BARS[(summary::height(ms) * 7.0).round() as usize]
+    BARS[(summary::height(ms) * (BARS.len() - 1) as f64).round() as usize]
 }
 
 fn colour(kind: Kind) -> Color {

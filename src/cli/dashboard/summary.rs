@@ -121,7 +121,8 @@ pub fn detail(event: &Event) -> String {
     match (event.event, took) {
         (Kind::Ready, Some(took)) => format!("after {took}"),
         (Kind::Request, Some(took)) => format!("{detail} in {took}"),
-        (Kind::Restart, Some(_)) => format!("its server {detail}"),
+        (Kind::Restart, Some(_)) if event.duration_ms == Some(0.0) => "at once".into(),
+        (Kind::Restart, Some(backoff)) => format!("after a pause of {backoff}"),
         _ => detail,
     }
 }

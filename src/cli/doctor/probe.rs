@@ -103,15 +103,18 @@ fn remedy(call: &Call, site: &Site, check: &ServerCheck, message: &str) -> Optio
     let is_named = |(name, entry): &(String, crate::config::Entry)| {
         *name == family.name && entry.command.is_some()
     };
-    if call.bifrost.overrides().contains_key(&family.name) && !message.contains("bifrost trust") {
+    if let (None, Some(command)) = (&check.program, command_in(message)) {
+        return Some(command);
+    }
+    if call.bifrost.overrides().contains_key(&family.name) {
         return Some(format!("correct or drop --{}-backend", family.name));
     }
-    if config.families.iter().any(is_named) && !message.contains("bifrost trust") {
+    if config.families.iter().any(is_named) {
         return config.file.as_deref().map(edit_command);
     }
     let install = || command_in(&family.guidance()).unwrap_or_else(|| family.guidance());
     match &check.program {
-        None => command_in(message).or_else(|| Some(install())),
+        None => Some(install()),
         // rustup's stand-in is mended in place. Any other program would hide an installed one.
         Some(_) if check.source == Some("bifrost install") || family.name == "rust" => {
             Some(install())
