@@ -103,6 +103,9 @@ fn remedy(call: &Call, site: &Site, check: &ServerCheck, message: &str) -> Optio
     let is_named = |(name, entry): &(String, crate::config::Entry)| {
         *name == family.name && entry.command.is_some()
     };
+    if message.contains(&trust::command(&site.root)) {
+        return Some(trust::command(&site.root));
+    }
     if let (None, Some(command)) = (&check.program, command_in(message)) {
         return Some(command);
     }
