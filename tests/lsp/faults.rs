@@ -66,11 +66,20 @@ fn a_server_that_closes_its_output_on_the_way_out_keeps_its_last_words() {
 }
 
 #[test]
+fn a_server_that_keeps_asking_and_never_reads_is_replaced() {
+    let request = json!({ "id": 1, "method": "workspace/diagnostic/refresh" });
+    check_survived([Step::Flood(request, usize::MAX)], "stopped reading its input");
+}
+
+#[test]
 fn floods_and_stray_output_do_no_harm() {
     let shop = Shop::new();
-    let mut steps = vec![Step::Stderr("noise ".repeat(1000), 3000), raw("a stray line\n")];
-    steps.extend(vec![Step::Notify("telemetry/event".into(), json!({})); 500]);
-    steps.push(Step::Answer);
+    let steps = [
+        Step::Stderr("noise ".repeat(1000), 3000),
+        raw("a stray line\n"),
+        Step::Flood(json!({ "method": "telemetry/event" }), 5000),
+        Step::Answer,
+    ];
     shop.server.add(Rule::on(REFERENCES, steps));
     shop.references("cart.py").assert_right();
     assert_eq!(shop.pids("work").len(), 1);

@@ -49,6 +49,8 @@ pub enum Step {
     /// Sends a seeded distortion of the honest result, among other well-framed nonsense.
     Nonsense(u64),
     Notify(String, Value),
+    /// Sends this message so many times, and waits for nothing.
+    Flood(Value, usize),
     /// Sends a request under the id of the one being handled, and waits for the response.
     Ask(String, Value),
     /// Asks for this `WorkspaceEdit` to be applied, and waits for the response.

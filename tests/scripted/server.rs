@@ -171,6 +171,7 @@ impl Server {
                 send(json!({ "id": id, key: nonsense::distort(&value, rng) }));
             }
             Step::Notify(method, params) => notify(&method, params),
+            Step::Flood(message, times) => (0..times).for_each(|_| write_frame(&message)),
             Step::Ask(method, params) => {
                 let id = if id.is_null() { json!(fastrand::u32(..)) } else { id.clone() };
                 let (waiter, answered) = mpsc::channel();

@@ -22,6 +22,8 @@ use crate::{
 };
 
 const MAX_UNWRITTEN_BYTES: usize = 256 << 20;
+/// Counting a small frame as this much bounds their number too.
+const MIN_FRAME_COST: usize = 8 << 10;
 /// Mailboxes have no bound of their own, so a flood of messages is held back in the pipe.
 const MAX_UNHANDLED_MESSAGES: usize = 16;
 /// Parsing a larger message would hold up the calls to other servers.
@@ -86,7 +88,7 @@ impl Transport {
 
     pub fn send(&self, message: &Value) -> Result<(), QueueFull> {
         let frame = framing::frame(&serde_json::to_vec(message).unwrap_or_default());
-        let size = u32::try_from(frame.len()).map_err(|_| QueueFull)?;
+        let size = u32::try_from(frame.len().max(MIN_FRAME_COST)).map_err(|_| QueueFull)?;
         let permit = self.room.clone().try_acquire_many_owned(size).map_err(|_| QueueFull)?;
         // If the writer is gone, so is the server, and the actor is about to hear of it.
         _ = self.outgoing.send((frame, permit));

@@ -61,7 +61,7 @@ async fn read_header(input: &mut (impl AsyncBufRead + Unpin)) -> Result<Option<u
         let line = String::from_utf8_lossy(&lines[start..]).to_ascii_lowercase();
         if let Some((_, value)) = line.rsplit_once("content-length:") {
             length = value.trim().parse().ok();
-        } else if length.is_some() && line.trim().is_empty() {
+        } else if length.is_some() && line.ends_with('\n') && line.trim().is_empty() {
             return Ok(length);
         }
     }
@@ -84,6 +84,7 @@ mod tests {
     #[tokio::test]
     async fn each_fault_is_named() {
         assert!(matches!(read(b"").await, Ok(None)));
+        assert!(matches!(read(b"Content-Length: 0\r\n\r").await, Err(FrameError::Cut)));
         assert!(matches!(read(b"usage").await, Err(FrameError::Stray(text)) if text == b"usage"));
         assert!(matches!(read(b"Content-Length: 9\r\n\r\n{}").await, Err(FrameError::Cut)));
         assert!(matches!(
