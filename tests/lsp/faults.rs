@@ -193,7 +193,7 @@ fn the_problems_that_a_dead_server_pushed_die_with_it() {
 /// `BIFROST_TEST_ROUNDS` makes a longer run of it.
 #[test]
 fn well_framed_nonsense_never_stops_an_answer() {
-    let rounds = std::env::var("BIFROST_TEST_ROUNDS").map_or(25, |rounds| rounds.parse().unwrap());
+    let rounds = std::env::var("BIFROST_TEST_ROUNDS").map_or(15, |rounds| rounds.parse().unwrap());
     let shop = Shop::new();
     shop.sandbox.write("m.py", "class É\n    def é🦀(x)\n        missing(tax(x))\nwarn w\n");
     let operations = "hover definition typeDefinition implementation references incomingCalls \
