@@ -27,6 +27,7 @@ use crate::{
 pub struct Site {
     pub family: Arc<Family>,
     pub root: PathBuf,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub root_reason: String,
     /// The repository that holds the root, or else the root. Nothing above it is the project's.
     pub tree: PathBuf,

@@ -23,6 +23,7 @@ const SEARCH_PATHS: [&str; 5] =
 pub struct Resolved {
     pub launch: Launch,
     /// Where its program was found.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub source: &'static str,
 }
 

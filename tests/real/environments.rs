@@ -1,12 +1,12 @@
 //! What real servers need from outside the project, and what they leave in it.
 
-use std::{fs, path::Path, process::Command};
+use std::path::Path;
 
 use serde_json::{Value, json};
 
 use crate::{
     fixtures::{CLANGD, Fixture, GOPLS, PYREFLY, PYRIGHT, RUST_ANALYZER, TSC, TSSERVER, TY},
-    support::{Mcp, Ran, assert_has, assert_lacks},
+    support::{Mcp, assert_has},
 };
 
 /// Follows `symbol`, on the last line of `source`, into the standard library and asks there.
@@ -65,7 +65,13 @@ fn clangd_follows_its_database_and_keeps_its_index_out_of_the_project() {
 #[test]
 #[cfg(unix)]
 fn without_the_standard_librarys_sources_the_answer_says_so_and_nothing_is_installed() {
-    use std::os::unix::fs::{PermissionsExt, symlink};
+    use std::{
+        fs,
+        os::unix::fs::{PermissionsExt, symlink},
+        process::Command,
+    };
+
+    use crate::support::{Ran, assert_lacks};
 
     // A toolchain made of links to all of the real one but its sources.
     let sandbox = RUST_ANALYZER.sandbox();
