@@ -5,6 +5,8 @@
 mod bare;
 mod catalog;
 mod conformance;
+mod dashboard;
+mod doctor;
 mod environments;
 mod fixtures;
 mod hovers;
