@@ -47,6 +47,7 @@ pub struct Host {
 impl Host {
     /// With a `profile`, the host also does the work of commands that share it.
     pub fn start(bifrost: &Bifrost, role: Role, profile: Option<Profile>) -> io::Result<Self> {
+        let others = socket::addresses(&bifrost.0.home);
         let listener = Listener::bind(&bifrost.0.home, role)?;
         let hello = Hello {
             version: env!("CARGO_PKG_VERSION").into(),
@@ -56,6 +57,10 @@ impl Host {
         let (closing, is_closing) = watch::channel(false);
         let context = Context { bifrost: bifrost.clone(), hello: Arc::new(hello), is_closing };
         tokio::spawn(async move {
+            // Connecting clears away the socket of a process that was killed.
+            for address in others.iter().filter(|address| socket::may_be_stale(address)) {
+                _ = socket::connect(address).await;
+            }
             tokio::select! {
                 () = context.closing() => {}
                 () = context.accept(&listener) => {}
@@ -85,10 +90,6 @@ impl Context {
     }
 
     async fn accept(&self, listener: &Listener) {
-        let others = socket::addresses(&self.bifrost.0.home);
-        for address in others.iter().filter(|address| socket::may_be_stale(address)) {
-            _ = socket::connect(address).await;
-        }
         let room = Arc::new(Semaphore::new(MAX_CONNECTIONS));
         while let Ok(place) = room.clone().acquire_owned().await {
             let Ok(stream) = listener.accept().await else {
