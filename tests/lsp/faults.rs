@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
-    shop::{HOVER, MAX_RESULT_BYTES, REFERENCES, Shop, hold},
+    shop::{CART, HOVER, MAX_RESULT_BYTES, REFERENCES, Shop, hold},
     support::{Rule, Step, assert_has, eventually, processes},
 };
 
@@ -196,8 +196,14 @@ fn well_framed_nonsense_never_stops_an_answer() {
     let rounds = std::env::var("BIFROST_TEST_ROUNDS").map_or(15, |rounds| rounds.parse().unwrap());
     let shop = Shop::new();
     shop.sandbox.write("m.py", "class É\n    def é🦀(x)\n        missing(tax(x))\nwarn w\n");
+    shop.sandbox.write("Cart.cs", CART);
     let operations = "hover definition typeDefinition implementation references incomingCalls \
         outgoingCalls documentSymbol workspaceSymbol diagnostics";
+    let is_sound = |text: &str| {
+        !text.contains("internal")
+            && !text.contains("no answer in")
+            && text.len() < MAX_RESULT_BYTES
+    };
     for seed in 0..rounds {
         shop.server.change(|script| {
             script.rules = vec![Rule::on("*", [Step::Nonsense(seed << 32)]).blocking()]
@@ -206,12 +212,11 @@ fn well_framed_nonsense_never_stops_an_answer() {
             shop.server.add(Rule::on("initialize", [Step::Nonsense(seed)]).blocking());
         }
         for (index, operation) in operations.split(' ').enumerate() {
-            let file = ["cart.py", "m.py"][(index + seed as usize) % 2];
+            let file = ["cart.py", "m.py", "Cart.cs"][(index + seed as usize / 3) % 3];
             let line = (seed % 3 > 0).then_some(3);
             let text =
                 shop.send(operation, file, json!({ "symbol": "tax", "line": line })).answer().text;
-            let is_sound = !text.contains("internal") && !text.contains("no answer in");
-            assert!(is_sound && text.len() < MAX_RESULT_BYTES, "seed {seed}, {operation}: {text}");
+            assert!(is_sound(&text), "seed {seed}, {operation}: {text}");
         }
         assert!(!shop.status().contains("internal"), "seed {seed}");
         if seed % 5 >= 3 {

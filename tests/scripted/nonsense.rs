@@ -8,11 +8,10 @@ pub fn distort(value: &Value, rng: &mut Rng) -> Value {
     match value {
         _ if rng.u8(..12) == 0 => junk(rng),
         Value::Array(items) => items.iter().map(|item| distort(item, rng)).collect(),
-        Value::Object(fields) => (fields.iter())
-            .filter_map(|(key, field)| {
-                (rng.u8(..20) > 0).then(|| (key.clone(), distort(field, rng)))
-            })
-            .collect(),
+        Value::Object(fields) => {
+            let kept: Vec<_> = fields.iter().filter(|_| rng.u8(..20) > 0).collect();
+            kept.into_iter().map(|(key, field)| (key.clone(), distort(field, rng))).collect()
+        }
         Value::Number(_) if rng.u8(..4) == 0 => json!(rng.u8(..12)),
         _ => value.clone(),
     }
