@@ -1,6 +1,7 @@
 //! Language servers, code search and tagged batch edits for coding agents.
 
 mod call;
+mod check;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;

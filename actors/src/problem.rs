@@ -89,6 +89,8 @@ pub struct FileFindings {
     pub analysis: Vec<Problem>,
     /// From a build of the project, where the server has one and it ran.
     pub build: Option<Vec<Problem>>,
+    /// Whether `analysis` is whole, even if the build is in doubt.
+    pub is_analysed: bool,
     /// Why these may not be all the problems. `None` means that they are confirmed.
     pub doubt: Option<String>,
 }

@@ -5,6 +5,8 @@ use std::{borrow::Cow, ops::Range, sync::OnceLock};
 use lsp_types::Position;
 use serde::{Deserialize, Serialize};
 
+const MARK: &str = "\u{feff}";
+
 /// Decodes UTF-8, or UTF-16 when a byte order mark says so. The mark is dropped, and invalid bytes
 /// become U+FFFD.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
@@ -39,13 +41,15 @@ pub enum Units {
     Utf8,
     #[default]
     Utf16,
+    /// UTF-16, with a byte order mark as the first character of its file.
+    Utf16AndMark,
 }
 
 impl Units {
     fn of(self, character: char) -> usize {
         match self {
             Self::Utf8 => character.len_utf8(),
-            Self::Utf16 => character.len_utf16(),
+            Self::Utf16 | Self::Utf16AndMark => character.len_utf16(),
         }
     }
 }
@@ -54,6 +58,8 @@ impl Units {
 #[derive(Debug, Default)]
 pub struct Text {
     string: String,
+    /// Its file starts with UTF-8's byte order mark.
+    is_marked: bool,
     starts: OnceLock<Vec<usize>>,
     /// The protocol also ends a line at a lone `\r`, which editors and grep do not.
     protocol_starts: OnceLock<Vec<usize>>,
@@ -62,6 +68,16 @@ pub struct Text {
 impl Text {
     pub fn new(string: impl Into<String>) -> Self {
         Self { string: string.into(), ..Self::default() }
+    }
+
+    /// The text of a file.
+    pub fn from_bytes(bytes: &[u8]) -> Self {
+        Self { is_marked: bytes.starts_with(MARK.as_bytes()), ..Self::new(decode(bytes)) }
+    }
+
+    /// The text with the byte order mark that its file has.
+    pub fn with_mark(&self) -> String {
+        [if self.is_marked { MARK } else { "" }, &self.string].concat()
     }
 
     pub fn as_str(&self) -> &str {
@@ -97,7 +113,7 @@ impl Text {
     pub fn position(&self, offset: usize, units: Units) -> Position {
         let (index, before) = self.split_at(self.protocol_starts(), offset);
         let character: usize = before.chars().map(|character| units.of(character)).sum();
-        Position::new(index as u32, character as u32)
+        Position::new(index as u32, (self.lead(index, units) + character) as u32)
     }
 
     /// The byte offset of a protocol position, clamped to its line and to the text as the
@@ -106,7 +122,7 @@ impl Text {
         let Some(span) = self.span(self.protocol_starts(), position.line as usize) else {
             return self.string.len();
         };
-        let mut counted = 0;
+        let mut counted = self.lead(position.line as usize, units);
         for (at, character) in self.string[span.clone()].char_indices() {
             counted += units.of(character);
             if counted > position.character as usize {
@@ -120,6 +136,11 @@ impl Text {
     pub fn span_of_range(&self, range: lsp_types::Range, units: Units) -> Range<usize> {
         let start = self.offset_of_position(range.start, units);
         start..self.offset_of_position(range.end, units).max(start)
+    }
+
+    /// How many units the server counts before the text of a line.
+    fn lead(&self, index: usize, units: Units) -> usize {
+        usize::from(index == 0 && self.is_marked && units == Units::Utf16AndMark)
     }
 
     fn starts(&self) -> &[usize] {
@@ -152,7 +173,7 @@ impl Text {
 
 impl PartialEq for Text {
     fn eq(&self, other: &Self) -> bool {
-        self.string == other.string
+        self.string == other.string && self.is_marked == other.is_marked
     }
 }
 

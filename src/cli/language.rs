@@ -11,7 +11,7 @@ use crate::{
     language::locate,
     paths,
     servers::{self, install},
-    tools::{Lsp, Report, Status},
+    tools::{Lsp, Refactor, Report, Status},
     trust::{self, Trust},
 };
 
@@ -28,6 +28,12 @@ Examples:
   bifrost lsp diagnostics shop"
     )]
     Lsp(Lsp),
+    /// Rename, move, fix or format through a language server
+    #[command(after_help = "Examples:
+  bifrost refactor rename shop/cart.py -s Cart.total --new-name subtotal --dry-run
+  bifrost refactor moveFile src/cart.ts --new-name src/shop/cart.ts
+  bifrost refactor codeAction src/checkout.ts -l 4 --action 'Add import'")]
+    Refactor(Refactor),
     /// Show the server, root and trust that a file gets, and why; starts no server
     #[command(after_help = "Example:\n  bifrost resolve shop/cart.py")]
     Resolve { file: String },
@@ -60,6 +66,7 @@ impl Command {
     pub async fn run(self, session: &Session) -> Result<Status> {
         match self {
             Self::Lsp(request) => session.run(request).await,
+            Self::Refactor(request) => session.run(request).await,
             Self::Resolve { file } => Ok(session.print(&resolve(session, &file).await?)),
             Self::Install { names } => {
                 let recipes =

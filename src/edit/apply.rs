@@ -4,8 +4,14 @@ use std::{fmt::Write, path::PathBuf};
 
 use bifrost_actors::journal::{self, Batch, Seen, Tags, digest};
 
+use futures_util::future::OptionFuture;
+
 use super::{Change, Detail, EditResult, Failure, Tag, files};
-use crate::{Call, Error, call::blocking};
+use crate::{
+    Call, Error,
+    call::blocking,
+    check::{Check, CheckMode},
+};
 
 /// Changes that are applied together.
 #[derive(Clone, Debug, Default)]
@@ -28,6 +34,7 @@ pub struct ApplyOptions {
     pub label: &'static str,
     pub dry_run: bool,
     pub detail: Detail,
+    pub check: CheckMode,
 }
 
 /// Why a plan was not applied. `?` turns it into the error that the caller should see.
@@ -46,13 +53,11 @@ pub async fn apply(
     plan: Plan,
     options: ApplyOptions,
 ) -> Result<EditResult, ApplyError> {
-    // 1. The plan is settled, and the disk is as it was.
-    let plan = checked(call, plan).await?;
-
-    // 2. Every file changes, or none.
+    let plan = writable(call, plan).await?;
+    let check = Check::before(call, options.check, &plan.changes).await;
     let id = if options.dry_run { None } else { commit(call, &plan, options.label).await? };
 
-    // 3. The result.
+    let budget = call.budget.map(|budget| budget / 8);
     let call = call.clone();
     let reported = blocking(move || {
         if !options.dry_run {
@@ -60,10 +65,14 @@ pub async fn apply(
         }
         EditResult::new(&call, &plan, id, &options)
     });
-    Ok(reported.await?)
+    let after = OptionFuture::from(check.map(|check| check.after(options.dry_run)));
+    let (result, check) = tokio::join!(reported, after);
+    let mut result = result?;
+    result.text.extend(check.as_ref().map(|check| check.text(budget)));
+    Ok(EditResult { check, ..result })
 }
 
-async fn checked(call: &Call, plan: Plan) -> crate::Result<Plan> {
+async fn writable(call: &Call, plan: Plan) -> crate::Result<Plan> {
     let call = call.clone();
     blocking(move || {
         for change in &plan.changes {

@@ -45,7 +45,6 @@ impl Change {
     ///
     /// All other bytes stay, and new line breaks take the file's ending. With no edits the bytes
     /// may be of any kind, which suits a plain move. The error is a reason, without the path.
-    #[cfg_attr(not(test), allow(dead_code))]
     pub fn from_edits(
         path: PathBuf,
         bytes: Bytes,

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{ApplyOptions, Change, Plan, Tag, diff, preview};
-use crate::{Call, render::counted};
+use crate::{Call, check::CheckReport, render::counted};
 
 /// What a result may take when the call sets no budget.
 const UNBUDGETED_BYTES: usize = 16 << 20;
@@ -39,6 +39,8 @@ pub struct EditResult {
     pub failures: Vec<Failure>,
     /// Likely slips, which were applied as written.
     pub warnings: Vec<String>,
+    /// The problems that the batch introduced or fixed, if a language server is concerned.
+    pub check: Option<CheckReport>,
     #[serde(skip)]
     pub(crate) text: String,
 }
@@ -98,6 +100,7 @@ impl EditResult {
             files: plan.changes.iter().map(|change| FileResult::new(call, change)).collect(),
             failures: plan.failures.clone(),
             warnings: plan.warnings.clone(),
+            check: None,
             text: String::new(),
         };
         // The last eighth is left for what a caller adds, such as diagnostics.

@@ -5,12 +5,13 @@
 
 use std::{
     collections::HashSet,
+    ffi::OsStr,
     path::{Path, PathBuf},
 };
 
 use bifrost_actors::backend::View;
 
-use super::{Fault, Feature, Scope, locations::Locations, symbols, target::Target};
+use super::{Fault, Feature, Scope, blindspots, locations::Locations, symbols, target::Target};
 use crate::{
     Call,
     render::{counted, some_of},
@@ -32,6 +33,10 @@ pub struct Unexamined {
     /// They are not part of the server's project, and cannot be made so.
     pub beyond: Vec<PathBuf>,
     pub unreadable: usize,
+    /// No other file can name the symbol, so none had to be examined.
+    pub is_local: bool,
+    /// They are open, may lie beyond the server's main project, and are not in its answer.
+    silent: Vec<PathBuf>,
 }
 
 /// The files of the site's family, in its repository, that hold one of `words`.
@@ -46,6 +51,14 @@ pub async fn files_with(
     Ok(search::files_mentioning(call, &site.tree, words, &site.family.extensions()).await?)
 }
 
+/// The word by which other files import `file`.
+pub fn module_name(file: &Path) -> Option<String> {
+    let stem = file.file_name()?.to_str()?.split('.').find(|part| !part.is_empty())?;
+    let is_named_by_folder =
+        ["__init__", "index", "mod"].contains(&stem) || file.extension()? == "go";
+    Some(if is_named_by_folder { file.parent()?.file_name()?.to_str()? } else { stem }.to_owned())
+}
+
 /// The server's own list of the references to `target`, with its declaration.
 pub async fn references(view: &View, target: &Target) -> Result<Locations, Fault> {
     let mut params = target.params(view);
@@ -53,8 +66,59 @@ pub async fn references(view: &View, target: &Target) -> Result<Locations, Fault
     Ok(Locations::of(&REFERENCES.ask(view, params).await?))
 }
 
+/// Every reference to `target`.
+pub async fn all_references(
+    call: &Call,
+    site: &Site,
+    view: &View,
+    target: &Target,
+) -> Result<(Locations, Unexamined), Fault> {
+    let (mut found, mut unexamined) =
+        complete(call, site, view, target, || references(view, target)).await?;
+    if !unexamined.silent.is_empty() && view.blindspots().references {
+        let (more, left) = blindspots::references(view, target, &unexamined.silent).await?;
+        found.found.extend(more);
+        unexamined.over_limit.extend(left);
+    }
+    Ok((found, unexamined))
+}
+
+/// Every call to `target`, where `ask` gives the server's list.
+pub async fn all_calls<Asked: Future<Output = Result<Locations, Fault>>>(
+    call: &Call,
+    site: &Site,
+    view: &View,
+    target: &Target,
+    ask: impl Fn() -> Asked,
+) -> Result<(Locations, Unexamined), Fault> {
+    let (mut found, unexamined) = complete(call, site, view, target, ask).await?;
+    if unexamined.silent.is_empty() || !view.blindspots().calls {
+        return Ok((found, unexamined));
+    }
+    let (mut references, examined) = all_references(call, site, view, target).await?;
+    references.found.retain(|place| unexamined.silent.contains(&place.file));
+    let more = blindspots::calls(view, &found, references).await?;
+    found.found.extend(more);
+    Ok((found, examined))
+}
+
+/// Every implementation of `target`, where `ask` gives the server's list.
+pub async fn all_implementations<Asked: Future<Output = Result<Locations, Fault>>>(
+    call: &Call,
+    site: &Site,
+    view: &View,
+    target: &Target,
+    ask: impl Fn() -> Asked,
+) -> Result<(Locations, Unexamined), Fault> {
+    let (found, mut unexamined) = complete(call, site, view, target, ask).await?;
+    if view.blindspots().calls {
+        unexamined.beyond.append(&mut unexamined.silent);
+    }
+    Ok((found, unexamined))
+}
+
 /// Asks, brings in the files that the answer may have skipped, and asks again if there were any.
-pub async fn complete<Asked: Future<Output = Result<Locations, Fault>>>(
+async fn complete<Asked: Future<Output = Result<Locations, Fault>>>(
     call: &Call,
     site: &Site,
     view: &View,
@@ -63,44 +127,50 @@ pub async fn complete<Asked: Future<Output = Result<Locations, Fault>>>(
 ) -> Result<(Locations, Unexamined), Fault> {
     let mentions = files_with(call, site, std::slice::from_ref(&target.name)).await?;
     // Only a file that was open before the question is certain to be in the answer.
-    let mut open: Vec<_> =
-        mentions.files.iter().filter(|file| view.keep_open(file)).cloned().collect();
-    open.sort();
+    let open: Vec<_> = mentions.files.iter().filter(|file| view.keep_open(file)).cloned().collect();
     view.absorb(&open).await?;
     let mut locations = ask().await?;
 
-    let answered: HashSet<&Path> = locations.files().collect();
-    let room = view
-        .open_budget()
-        .saturating_sub(open.iter().filter(|file| !answered.contains(file.as_path())).count());
-    let left_out: Vec<_> = mentions
-        .files
-        .into_iter()
-        .filter(|file| *file != target.file && !answered.contains(file.as_path()))
-        .collect();
     let mut unexamined = Unexamined { unreadable: mentions.unreadable, ..Unexamined::default() };
+    let mut left_out = mentions.files;
+    left_out.retain(|file| *file != target.file);
+    drop_answered(&mut left_out, &locations);
     if left_out.is_empty() {
         return Ok((locations, unexamined));
     }
-
-    let mut reach = view.reach(&target.file, left_out).await?;
-    reach.if_opened.retain(|file| open.binary_search(file).is_err());
-    if reach.if_opened.len() + reach.beyond.len() > 0 && is_local(view, target, &locations).await? {
-        return Ok((locations, Unexamined::default()));
+    if is_local(view, target, &locations).await? {
+        return Ok((locations, Unexamined { is_local: true, ..Unexamined::default() }));
     }
-    reach.if_opened.sort_by_cached_key(|file| std::cmp::Reverse(shared_depth(file, &target.file)));
-    unexamined.over_limit = reach.if_opened.split_off(room.min(reach.if_opened.len()));
+
+    let reach = view.reach(&target.file, left_out).await?;
+    let open: HashSet<PathBuf> = open.into_iter().collect();
+    let (silent, mut closed): (Vec<_>, Vec<_>) =
+        reach.if_opened.into_iter().partition(|file| open.contains(file));
+    closed.sort_by_cached_key(|file| std::cmp::Reverse(shared_depth(file, &target.file)));
+    let over_limit =
+        closed.split_off(view.open_budget().saturating_sub(silent.len()).min(closed.len()));
     let (opened, unreadable): (Vec<_>, Vec<_>) =
-        reach.if_opened.into_iter().partition(|file| view.open(file).is_ok());
-    unexamined.unreadable += unreadable.len();
-    unexamined.beyond = reach.beyond;
+        closed.into_iter().partition(|file| view.open(file).is_ok());
+    unexamined = Unexamined {
+        over_limit,
+        beyond: reach.beyond,
+        silent,
+        unreadable: unexamined.unreadable + unreadable.len(),
+        is_local: false,
+    };
     if !opened.is_empty() {
         view.absorb(&opened).await?;
         locations = ask().await?;
-        let answered: HashSet<&Path> = locations.files().collect();
-        unexamined.over_limit.retain(|file| !answered.contains(file.as_path()));
+        unexamined.silent.extend(opened);
+        drop_answered(&mut unexamined.silent, &locations);
+        drop_answered(&mut unexamined.over_limit, &locations);
     }
     Ok((locations, unexamined))
+}
+
+fn drop_answered(files: &mut Vec<PathBuf>, locations: &Locations) {
+    let answered: HashSet<&OsStr> = locations.files().map(Path::as_os_str).collect();
+    files.retain(|file| !answered.contains(file.as_os_str()));
 }
 
 impl Unexamined {

@@ -1,6 +1,9 @@
 //! Asking language servers: finding the backend, aiming at a symbol, and making answers complete.
 
 mod attempt;
+mod blindspots;
+pub mod declaration;
+pub mod features;
 pub mod folder;
 pub mod locations;
 pub mod mentions;
@@ -8,52 +11,8 @@ pub mod overlays;
 mod scope;
 pub mod symbols;
 pub mod target;
+pub mod workspace_edit;
 
 pub use attempt::{Fault, Question, locate, site_of};
-use bifrost_actors::backend::View;
+pub use features::Feature;
 pub use scope::Scope;
-use serde_json::Value;
-
-use crate::Error;
-
-/// A request that a server may or may not offer.
-#[derive(Clone, Copy)]
-pub struct Feature {
-    /// The word for it in messages.
-    pub name: &'static str,
-    pub method: &'static str,
-    /// A JSON pointer into the server's capabilities.
-    pub capability: &'static str,
-}
-
-impl Feature {
-    pub fn is_offered(self, view: &View) -> bool {
-        view.offers(self.capability, self.method)
-    }
-
-    /// Sends the request. A server that lacks it gives an error, never an empty answer.
-    pub async fn ask(self, view: &View, params: Value) -> Result<Value, Fault> {
-        // Some servers register their features only once they have loaded.
-        view.ready().await?;
-        if !self.is_offered(view) {
-            return Err(self.lacking(view));
-        }
-        self.send(view, params).await
-    }
-
-    /// Sends a request that follows from one that the server has answered.
-    pub async fn send(self, view: &View, params: Value) -> Result<Value, Fault> {
-        view.request(self.method, params)
-            .await
-            .map_err(|error| if error.is_unsupported() { self.lacking(view) } else { error.into() })
-    }
-
-    fn lacking(self, view: &View) -> Fault {
-        Error::Failed(format!(
-            "{} does not support {}. grep and read still work here.",
-            view.backend().launch().server,
-            self.name
-        ))
-        .into()
-    }
-}

@@ -4,6 +4,7 @@ mod arguments;
 mod bridge;
 pub mod files;
 mod lsp;
+mod refactor;
 mod registry;
 mod schema;
 pub mod search;
@@ -12,6 +13,7 @@ pub(crate) mod status;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
+pub use crate::check::{CheckMode, CheckReport};
 pub use crate::{
     language::Scope,
     render::{page::Page, places::FileProblem},
@@ -23,6 +25,7 @@ pub use bifrost_actors::{
 };
 pub use bridge::{CheckFile, EditFile, Hover, HoverReport, OverlayReport};
 pub use lsp::{Answer, Listing, Lsp, LspOperation, LspReport, Place, Problems};
+pub use refactor::{Mention, Refactor, RefactorOperation, RefactorReport};
 pub use registry::{Entry, Reply, find, select};
 pub use status::{FamilyStatus, LspServers, LspStatus, ServersReport};
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{
-    CheckFile, EditFile, Effect, Hover, Lsp, LspServers, LspStatus, Report, Status, Tool,
+    CheckFile, EditFile, Effect, Hover, Lsp, LspServers, LspStatus, Refactor, Report, Status, Tool,
     arguments, files, schema, search,
 };
 use crate::{Call, Error, Result};
@@ -21,6 +21,7 @@ const BRIDGE_SET: &[&str] = &["hover", "check_file", "edit_file", "lsp_status"];
 static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     let language = vec![
         Entry::of::<Lsp>(),
+        Entry::of::<Refactor>(),
         Entry::of::<LspServers>(),
         Entry::of::<Hover>(),
         Entry::of::<CheckFile>(),

@@ -9,29 +9,18 @@ use crate::{
 
 const ROUNDS: usize = 20;
 
-macro_rules! for_each_server {
-    ($($server:ident: $fixture:ident),*) => {$(
-        mod $server {
-            for_each_server!(@tests $fixture:
-                the_first_answer_is_complete,
-                navigation_finds_each_place,
-                a_broken_and_fixed_file_is_seen_at_once,
-                a_broken_and_fixed_dependency_is_seen_at_once,
-                a_new_and_deleted_file_is_seen_at_once,
-                content_is_checked_once_and_leaves_no_trace,
-                a_killed_server_is_replaced
-            );
-        }
-    )*};
-    (@tests $fixture:ident: $($test:ident),*) => {$(
-        #[test]
-        fn $test() {
-            super::$test(&crate::fixtures::$fixture);
-        }
-    )*};
-}
-
-for_each_server!(pyright: PYRIGHT, pyrefly: PYREFLY, ty: TY, tsserver: TSSERVER, tsc: TSC, rust_analyzer: RUST_ANALYZER, gopls: GOPLS, clangd: CLANGD);
+crate::for_each_server!(
+    [pyright: PYRIGHT, pyrefly: PYREFLY, ty: TY, tsserver: TSSERVER, tsc: TSC, rust_analyzer: RUST_ANALYZER, gopls: GOPLS, clangd: CLANGD]
+    [
+        the_first_answer_is_complete,
+        navigation_finds_each_place,
+        a_broken_and_fixed_file_is_seen_at_once,
+        a_broken_and_fixed_dependency_is_seen_at_once,
+        a_new_and_deleted_file_is_seen_at_once,
+        content_is_checked_once_and_leaves_no_trace,
+        a_killed_server_is_replaced
+    ]
+);
 
 fn the_first_answer_is_complete(fixture: &'static Fixture) {
     let project = fixture.start();

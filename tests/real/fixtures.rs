@@ -7,6 +7,22 @@ use serde_json::{Value, json};
 
 use crate::support::{Mcp, Sandbox};
 
+/// Makes a test of each function, for each server.
+#[macro_export]
+macro_rules! for_each_server {
+    ([$($server:ident: $fixture:ident),*] $tests:tt) => {$(
+        mod $server {
+            $crate::for_each_server!($fixture $tests);
+        }
+    )*};
+    ($fixture:ident [$($test:ident),*]) => {$(
+        #[test]
+        fn $test() {
+            super::$test(&$crate::fixtures::$fixture);
+        }
+    )*};
+}
+
 pub struct Fixture {
     pub family: &'static str,
     /// The program to run, from `PATH`.

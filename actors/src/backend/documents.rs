@@ -134,7 +134,7 @@ impl Documents {
         (open.sent.is_saved, open.sent.at) = (true, Instant::now());
         let mut params = json!({ "textDocument": document(path) });
         if backend.signals().capabilities["textDocumentSync"]["save"]["includeText"] == true {
-            params["text"] = open.source.text.as_str().into();
+            params["text"] = text_for(backend, &open.source);
         }
         backend.notify("textDocument/didSave", params);
     }
@@ -170,7 +170,7 @@ impl Documents {
             "languageId": backend.launch().language_of(path).unwrap_or("plaintext"),
             "version": sent.version,
         }});
-        params["textDocument"]["text"] = source.text.as_str().into();
+        params["textDocument"]["text"] = text_for(backend, &source);
         backend.notify("textDocument/didOpen", params);
         let document =
             Document { source, sent, is_substitute, used_at: sent.at, pin: Pin::default() };
@@ -185,7 +185,7 @@ impl Documents {
             "textDocument": { "uri": uri::from_path(path), "version": sent.version },
             "contentChanges": [{}],
         });
-        params["contentChanges"][0]["text"] = open.source.text.as_str().into();
+        params["contentChanges"][0]["text"] = text_for(backend, &open.source);
         backend.dialect().adjust_change(&mut params, is_repeat);
         backend.notify("textDocument/didChange", params);
     }
@@ -194,5 +194,12 @@ impl Documents {
         self.version += 1;
         let now = Instant::now();
         Sent { version: self.version, text_at: now, at: now, epoch: self.epoch, is_saved: false }
+    }
+}
+
+fn text_for(backend: &Backend, source: &Source) -> serde_json::Value {
+    match backend.dialect().habits().counts_mark {
+        true => source.text.with_mark().into(),
+        false => source.text.as_str().into(),
     }
 }

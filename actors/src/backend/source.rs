@@ -8,7 +8,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use crate::text::{self, Text};
+use crate::text::Text;
 
 /// The largest file that is given to a language server.
 pub const MAX_SOURCE_BYTES: u64 = 32 << 20;
@@ -41,12 +41,8 @@ impl Source {
         let stamp = Stamp::of(&metadata)
             .filter(|stamp| stamp.changed.elapsed().is_ok_and(|age| age > TIMESTAMP_STEP));
         let bytes = fs::read(path)?;
-        let decoded = text::decode(&bytes);
-        Ok(Self {
-            is_plain: decoded.as_bytes() == bytes,
-            text: Arc::new(Text::new(decoded)),
-            stamp,
-        })
+        let text = Arc::new(Text::from_bytes(&bytes));
+        Ok(Self { is_plain: text.as_str().as_bytes() == bytes, text, stamp })
     }
 
     pub(super) fn in_memory(text: Arc<Text>) -> Self {

@@ -20,7 +20,7 @@ use super::{
     lock,
 };
 use crate::{
-    dialect::Reach,
+    dialect::{Blindspots, Reach},
     problem::{FileFindings, Findings, Problem},
     protocol::items,
     text::{Text, Units},
@@ -106,7 +106,10 @@ impl View {
 
     /// What the server counts within a line.
     pub fn units(&self) -> Units {
-        self.backend.signals().units
+        match self.backend.signals().units {
+            Units::Utf16 if self.backend.dialect().habits().counts_mark => Units::Utf16AndMark,
+            units => units,
+        }
     }
 
     /// Whether the server offers `method`, under the capability at the JSON `pointer` or by registration.
@@ -117,6 +120,11 @@ impl View {
     /// How many more files one call may open.
     pub fn open_budget(&self) -> usize {
         self.backend.dialect().habits().open_limit / 2
+    }
+
+    /// The answers in which the server leaves out files beyond its main project.
+    pub fn blindspots(&self) -> Blindspots {
+        self.backend.dialect().blindspots(self.backend.launch())
     }
 
     /// The most workspace symbols that the server gives.
@@ -262,6 +270,11 @@ impl View {
         Ok(findings)
     }
 
+    /// The problems that the server itself finds in an open `file`, without waiting for a build.
+    pub async fn analysis(&self, file: &Path) -> Result<Vec<Problem>, Error> {
+        Ok(self.backend.dialect().analyse(self, file).await?.analysis)
+    }
+
     /// Like [`Self::diagnostics`], but reuses what was found since the last change.
     pub async fn recent_diagnostics(&self, files: &[PathBuf]) -> Result<Findings, Error> {
         let mut findings: Findings = {
@@ -308,8 +321,8 @@ impl View {
         self.epoch
     }
 
-    pub(crate) fn has_substitutes(&self) -> bool {
-        !self.substitutes.is_empty()
+    pub(crate) fn substituted(&self) -> impl Iterator<Item = &PathBuf> {
+        self.substitutes.keys()
     }
 
     /// Makes sure that the text of `file` has gone to the server since the last change to any file.

@@ -10,6 +10,7 @@ mod pyrefly;
 mod pyright;
 mod rust_analyzer;
 mod tsserver;
+mod ty;
 
 use std::path::{Path, PathBuf};
 
@@ -19,7 +20,7 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use crate::{
-    backend::{Backend, Batch, Error, Signals, View},
+    backend::{Backend, Batch, Error, Launch, Signals, View},
     problem::{FileFindings, Findings},
     protocol::document,
 };
@@ -32,7 +33,7 @@ const FILES_AT_ONCE: usize = 16;
 pub enum DialectKind {
     /// For a server of which nothing is known.
     Generic,
-    /// For a server that holds each request until its answer is complete, as ty and tsc 7 do.
+    /// For a server that holds each request until its answer is complete, as tsc 7 does.
     Blocking,
     Clangd,
     CsharpLs,
@@ -41,6 +42,7 @@ pub enum DialectKind {
     Pyright,
     RustAnalyzer,
     Tsserver,
+    Ty,
 }
 
 impl DialectKind {
@@ -54,6 +56,7 @@ impl DialectKind {
             Self::Pyrefly => Box::new(pyrefly::Pyrefly),
             Self::Pyright => Box::new(pyright::Pyright),
             Self::RustAnalyzer => Box::<rust_analyzer::RustAnalyzer>::default(),
+            Self::Ty => Box::new(ty::Ty),
             Self::Tsserver => Box::<tsserver::Tsserver>::default(),
         }
     }
@@ -68,6 +71,8 @@ pub(crate) struct Habits {
     pub hears_of_all_files: bool,
     /// It rechecks dependents only on a file event, which must therefore follow the new texts.
     pub rechecks_on_file_events: bool,
+    /// It counts a byte order mark as a character, in the files that it reads itself.
+    pub counts_mark: bool,
     /// It goes on using a deleted file for a while, unless the file is first emptied.
     pub forgets_late: bool,
     /// It needs a save notice to act on a change.
@@ -89,6 +94,7 @@ impl Habits {
         applies_file_events: false,
         hears_of_all_files: false,
         rechecks_on_file_events: false,
+        counts_mark: false,
         forgets_late: false,
         wants_saves: false,
         reloads_project: false,
@@ -114,10 +120,23 @@ pub struct Reach {
     pub beyond: Vec<PathBuf>,
 }
 
+/// The answers in which a server leaves out files beyond its main project, even open ones.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Blindspots {
+    pub references: bool,
+    /// Incoming calls and implementations.
+    pub calls: bool,
+    pub rename: bool,
+}
+
 #[async_trait]
 pub(crate) trait Dialect: Send + Sync {
     fn habits(&self) -> Habits {
         Habits::ORDERLY
+    }
+
+    fn blindspots(&self, _launch: &Launch) -> Blindspots {
+        Blindspots::default()
     }
 
     fn adjust_capabilities(&self, _capabilities: &mut Value) {}
@@ -156,6 +175,11 @@ pub(crate) trait Dialect: Send + Sync {
     /// The problems in `files`, which are open.
     async fn diagnose(&self, view: &View, files: &[PathBuf]) -> Result<Findings, Error> {
         for_each_file(files, |file| pull(view, file)).await
+    }
+
+    /// The problems that the server itself finds in `file`, without waiting for a build.
+    async fn analyse(&self, view: &View, file: &Path) -> Result<FileFindings, Error> {
+        Ok(self.diagnose(view, &[file.to_owned()]).await?.remove(file).unwrap_or_default())
     }
 
     async fn reach(

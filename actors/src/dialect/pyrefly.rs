@@ -6,8 +6,11 @@ use async_trait::async_trait;
 use serde_json::Value;
 use tokio::time::{Instant, timeout};
 
-use super::{Dialect, Habits, fence};
-use crate::backend::{Backend, Batch, Error, Signals, View};
+use super::{Dialect, Habits, fence, for_each_file, pull};
+use crate::{
+    backend::{Backend, Batch, Error, Signals, View},
+    problem::Findings,
+};
 
 /// A recheck begins within milliseconds. This only bounds the wait if a version begins none.
 const RECHECK_GRACE: Duration = Duration::from_secs(2);
@@ -17,7 +20,12 @@ pub struct Pyrefly;
 #[async_trait]
 impl Dialect for Pyrefly {
     fn habits(&self) -> Habits {
-        Habits { rechecks_on_file_events: true, forgets_late: true, ..Habits::CAUTIOUS }
+        Habits {
+            rechecks_on_file_events: true,
+            counts_mark: true,
+            forgets_late: true,
+            ..Habits::CAUTIOUS
+        }
     }
 
     /// It indexes when the first file is opened, and publishes once that is done.
@@ -40,6 +48,18 @@ impl Dialect for Pyrefly {
         let begun = backend
             .wait_for(|signals| signals.progress_began_at.filter(|at| *at >= batch.began_at));
         timeout(RECHECK_GRACE, begun).await.map_or(Ok(()), |begun| begun.map(drop))
+    }
+
+    async fn diagnose(&self, view: &View, files: &[PathBuf]) -> Result<Findings, Error> {
+        let mut findings = for_each_file(files, |file| pull(view, file)).await?;
+        for (_, found) in
+            findings.iter_mut().filter(|(file, _)| view.substituted().any(|other| other != *file))
+        {
+            found.doubt = Some(
+                "pyrefly reads what a file imports from the disk, not from text in memory".into(),
+            );
+        }
+        Ok(findings)
     }
 
     async fn absorb(&self, view: &View, _: &[PathBuf]) -> Result<(), Error> {

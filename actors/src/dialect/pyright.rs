@@ -4,8 +4,8 @@ use async_trait::async_trait;
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::{Dialect, Habits, log_line};
-use crate::backend::Signals;
+use super::{Blindspots, Dialect, Habits, log_line};
+use crate::backend::{Launch, Signals};
 
 pub struct Pyright;
 
@@ -13,6 +13,10 @@ pub struct Pyright;
 impl Dialect for Pyright {
     fn habits(&self) -> Habits {
         Habits::CAUTIOUS
+    }
+
+    fn blindspots(&self, _: &Launch) -> Blindspots {
+        Blindspots { rename: true, ..Blindspots::default() }
     }
 
     /// It reports no progress while it lists the project's files, and answers from the part that

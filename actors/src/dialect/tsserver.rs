@@ -9,9 +9,9 @@ use std::{
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
-use super::{Dialect, Habits, Reach, for_each_file, log_line};
+use super::{Blindspots, Dialect, Habits, Reach, for_each_file, log_line};
 use crate::{
-    backend::{Backend, Error, Signals, View, lock},
+    backend::{Backend, Error, Launch, Signals, View, lock},
     problem::{FileFindings, Findings},
     protocol::{items, uri},
 };
@@ -36,6 +36,10 @@ impl Dialect for Tsserver {
     fn habits(&self) -> Habits {
         // Each opened file makes tsserver update its project.
         Habits { forgets_late: true, open_limit: 200, catch_up_limit: 600, ..Habits::CAUTIOUS }
+    }
+
+    fn blindspots(&self, _: &Launch) -> Blindspots {
+        Blindspots { calls: true, ..Blindspots::default() }
     }
 
     /// Pushed diagnostics come late and not at all for a clean file. Declining them also stops

@@ -65,8 +65,13 @@ const PYREFLY: Server = Server {
     prepare: prepare_pyrefly,
     ..Server::PLAIN
 };
-const TY: Server =
-    Server { name: "ty", programs: &[("ty", &["server"])], prepare: prepare_ty, ..Server::PLAIN };
+const TY: Server = Server {
+    name: "ty",
+    programs: &[("ty", &["server"])],
+    dialect: DialectKind::Ty,
+    prepare: prepare_ty,
+    ..Server::PLAIN
+};
 
 /// pyright drops the `extraPaths` that it is given where the project has its own, but always asks
 /// the system interpreter for `sys.path`. This extends that answer, after switching imports off so

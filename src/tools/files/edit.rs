@@ -11,6 +11,7 @@ use super::{Undo, retry::Draft};
 use crate::{
     Call, Error, Result,
     call::blocking,
+    check::CheckMode,
     edit::{
         self, ApplyError, ApplyOptions, Detail, EditResult, Tag,
         planner::{self, Planned},
@@ -41,6 +42,9 @@ pub struct Edit {
     /// How much to echo (default diff)
     #[cfg_attr(feature = "cli", arg(long))]
     pub report: Option<Detail>,
+    /// Report what the change broke. auto (default): running servers, 2 s; full: start them and wait
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub check: Option<CheckMode>,
     /// Id of a batch to revert, in place of a patch
     #[cfg_attr(feature = "cli", arg(skip))]
     pub undo: Option<String>,
@@ -96,7 +100,9 @@ The result has the new tags and line numbers: edit again without reading. To cre
         match (given(self.undo), patch.is_some() || retry.is_some()) {
             (None, true) => {}
             (id @ Some(_), false) => {
-                return Undo { id, dry_run: self.dry_run, report: self.report }.run(call).await;
+                return Undo { id, dry_run: self.dry_run, report: self.report, check: self.check }
+                    .run(call)
+                    .await;
             }
             (Some(_), true) => {
                 return Err(Error::failed(
@@ -110,6 +116,7 @@ The result has the new tags and line numbers: edit again without reading. To cre
             label: Self::NAME,
             dry_run: self.dry_run,
             detail: self.report.unwrap_or_default(),
+            check: self.check.unwrap_or_default(),
         };
         apply_draft(call, Arc::new(draft), self.mode.unwrap_or_default(), options).await
     }

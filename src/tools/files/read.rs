@@ -11,6 +11,7 @@ use crate::{
     Call, Error, Result,
     call::blocking,
     edit::{self, Tag, files, window},
+    language::declaration,
     render::counted,
     tools::{Effect, Report, Tool},
 };
@@ -35,6 +36,9 @@ pub struct Read {
     /// How many lines (default 2000)
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub limit: Option<usize>,
+    /// Read just this declaration, such as Cart.total
+    #[cfg_attr(feature = "cli", arg(short, long))]
+    pub symbol: Option<String>,
     /// For a file that is not UTF-8, e.g. windows-1252
     #[cfg_attr(feature = "cli", arg(long))]
     pub encoding: Option<String>,
@@ -70,6 +74,9 @@ impl Tool for Read {
 
     async fn run(self, call: &Call) -> Result<ReadResult> {
         let encoding = edit::encoding_named(self.encoding.as_deref())?;
+        if let Some(symbol) = self.symbol.as_deref().filter(|symbol| !symbol.trim().is_empty()) {
+            return self.declaration(call, symbol.trim(), encoding).await;
+        }
         let limit = self.limit.filter(|limit| *limit > 0);
         let first = self.offset.unwrap_or(1).max(1);
         let lines = first..first.saturating_add(limit.unwrap_or(DEFAULT_LINES));
@@ -82,8 +89,33 @@ impl Tool for Read {
     }
 }
 
+impl Read {
+    async fn declaration(
+        &self,
+        call: &Call,
+        symbol: &str,
+        encoding: Option<&'static Encoding>,
+    ) -> Result<ReadResult> {
+        if self.offset.is_some_and(|offset| offset > 1) {
+            return Err(Error::failed("Give `symbol` or `offset`, not both."));
+        }
+        let path = call.absolute(&self.path);
+        // The tag must vouch for the very text in which the server found the lines.
+        let tag = read_lines(call, &path, 1..1, encoding).await?.tag;
+        let lines = declaration::lines_of(call, &self.path, symbol).await?;
+        let result = read_lines(call, &path, lines, encoding).await?;
+        if result.tag != tag {
+            return Err(Error::Failed(format!(
+                "{} changed while `{symbol}` was looked up. Read it again.",
+                result.path
+            )));
+        }
+        Ok(result)
+    }
+}
+
 /// Reads the lines with the numbers `lines`, which count from 1, of the absolute `path`.
-pub(crate) async fn read_lines(
+async fn read_lines(
     call: &Call,
     path: &Path,
     lines: Range<usize>,

@@ -8,6 +8,7 @@ use super::History;
 use crate::{
     Call, Error, Result,
     call::blocking,
+    check::CheckMode,
     edit::{self, ApplyOptions, Change, Detail, EditResult, Failure, Plan, files, journal_error},
     tools::{Effect, Tool},
 };
@@ -25,6 +26,10 @@ pub struct Undo {
     /// How much to echo (default diff)
     #[cfg_attr(feature = "cli", arg(long))]
     pub report: Option<Detail>,
+    /// Report what the change broke (default auto)
+    #[schemars(description = "")]
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub check: Option<CheckMode>,
 }
 
 impl Tool for Undo {
@@ -51,6 +56,7 @@ impl Tool for Undo {
             label: Self::NAME,
             dry_run: self.dry_run,
             detail: self.report.unwrap_or_default(),
+            check: self.check.unwrap_or_default(),
         };
         Ok(edit::apply(call, plan, options).await?)
     }

@@ -11,6 +11,7 @@ use super::read::CONTINUATION;
 use crate::{
     Call, Result,
     call::blocking,
+    check::CheckMode,
     edit::{
         self, ApplyOptions, Change, Detail, EditResult, Plan, Source, Tag, files, patch, preview,
     },
@@ -33,6 +34,10 @@ pub struct Write {
     /// For a file that is not UTF-8
     #[cfg_attr(feature = "cli", arg(long))]
     pub encoding: Option<String>,
+    /// Report what the change broke (default auto)
+    #[schemars(description = "")]
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub check: Option<CheckMode>,
 }
 
 impl Tool for Write {
@@ -43,13 +48,14 @@ impl Tool for Write {
 
     async fn run(self, call: &Call) -> Result<EditResult> {
         let encoding = edit::encoding_named(self.encoding.as_deref())?;
-        let planning = call.clone();
+        let (planning, check) = (call.clone(), self.check.unwrap_or_default());
         let plan = blocking(move || {
             let given = planning.absolute(&self.path);
             self.plan(&planning, &given, encoding)
                 .map_err(|reason| files::refusal(&planning, &given, &reason))
         });
-        let options = ApplyOptions { label: Self::NAME, dry_run: false, detail: Detail::None };
+        let options =
+            ApplyOptions { label: Self::NAME, dry_run: false, detail: Detail::None, check };
         Ok(edit::apply(call, plan.await??, options).await?)
     }
 }

@@ -7,7 +7,9 @@ use super::{Answer, Listing, Lsp, LspOperation, LspReport, Place};
 use crate::{
     Call, Error, Result,
     language::{
-        Fault, Feature, Question, Scope, locate,
+        Fault, Feature, Question, Scope,
+        features::DEFINITION,
+        locate,
         locations::Locations,
         mentions::{self, Unexamined},
         target::Target,
@@ -18,11 +20,6 @@ use crate::{
 
 const HOVER: Feature =
     Feature { name: "hover", method: "textDocument/hover", capability: "/hoverProvider" };
-const DEFINITION: Feature = Feature {
-    name: "definition",
-    method: "textDocument/definition",
-    capability: "/definitionProvider",
-};
 const TYPE_DEFINITION: Feature = Feature {
     name: "typeDefinition",
     method: "textDocument/typeDefinition",
@@ -100,14 +97,19 @@ async fn places(
     target: &Target,
 ) -> Result<Answer, Fault> {
     let ask = || locations(view, target, request.operation);
-    let (mut found, unexamined) = match request.operation {
-        LspOperation::References | LspOperation::IncomingCalls | LspOperation::Implementation => {
-            mentions::complete(call, site, view, target, ask).await?
+    let ask_fully = || async {
+        match request.operation {
+            LspOperation::References => mentions::all_references(call, site, view, target).await,
+            LspOperation::IncomingCalls => mentions::all_calls(call, site, view, target, ask).await,
+            LspOperation::Implementation => {
+                mentions::all_implementations(call, site, view, target, ask).await
+            }
+            _ => Ok((ask().await?, Unexamined::default())),
         }
-        _ => (ask().await?, Unexamined::default()),
     };
+    let (mut found, mut unexamined) = ask_fully().await?;
     if view.open_odd_files(found.files().take(view.open_budget())) {
-        found = ask().await?;
+        (found, unexamined) = ask_fully().await?;
     }
     let mut scope = Scope::of(call, view);
     unexamined.note(&target.name, &mut scope);
@@ -146,7 +148,6 @@ async fn locations(
         LspOperation::Definition => DEFINITION,
         LspOperation::TypeDefinition => TYPE_DEFINITION,
         LspOperation::Implementation => IMPLEMENTATION,
-        LspOperation::References => return mentions::references(view, target).await,
         _ => return calls(view, target, operation).await,
     };
     Ok(Locations::of(&feature.ask(view, target.params(view)).await?))

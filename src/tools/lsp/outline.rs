@@ -9,19 +9,15 @@ use super::{Answer, Listing, Lsp, LspReport, Place, each_site};
 use crate::{
     Call, Error, Result,
     language::{
-        Fault, Feature, Question, Scope, locate,
+        Fault, Question, Scope,
+        features::WORKSPACE_SYMBOL,
+        locate,
         locations::Locations,
         mentions, symbols,
         target::{check_length, words},
     },
     render::{clipped, counted, excerpt, page::Window, some_of},
     servers::Site,
-};
-
-const WORKSPACE_SYMBOL: Feature = Feature {
-    name: "workspaceSymbol",
-    method: "workspace/symbol",
-    capability: "/workspaceSymbolProvider",
 };
 
 pub async fn of_file(call: &Call, request: &Lsp) -> Result<LspReport> {

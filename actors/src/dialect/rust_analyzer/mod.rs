@@ -17,7 +17,7 @@ use tokio::time::Instant;
 use super::{Dialect, Habits, Reach, fence, for_each_file, pull};
 use crate::{
     backend::{Backend, Batch, Error, Signals, View, lock},
-    problem::Findings,
+    problem::{FileFindings, Findings},
     protocol::document,
 };
 
@@ -45,6 +45,8 @@ impl Dialect for RustAnalyzer {
 
     fn adjust_capabilities(&self, capabilities: &mut Value) {
         capabilities["experimental"] = json!({ "serverStatusNotification": true });
+        // To a client that asks before it moves files, a module's rename comes without its edits.
+        capabilities["workspace"]["fileOperations"] = json!({});
         // The status says all that is needed, and indexing reports progress thousands of times.
         capabilities["window"]["workDoneProgress"] = false.into();
     }
@@ -81,13 +83,18 @@ impl Dialect for RustAnalyzer {
         let launch = view.backend().launch();
         let no_build = match () {
             () if !launch.trusted => Some("cargo check did not run, as the root is untrusted"),
-            () if view.has_substitutes() => Some("cargo check sees only text that is on disk"),
+            () if view.substituted().next().is_some() => {
+                Some("cargo check sees only text that is on disk")
+            }
             () => None,
         };
         // Cargo would only queue for the lock that the server holds while it builds macros.
         let is_ready = view.ready().await?;
         let build = (no_build.is_none() && is_ready).then(|| self.cargo.start(view.backend()));
         let mut findings = for_each_file(files, |file| pull(view, file)).await?;
+        findings
+            .values_mut()
+            .for_each(|found| found.is_analysed = is_ready && found.doubt.is_none());
         let outcome = match build {
             Some(build) => view.patiently(build).await.and_then(Result::ok).flatten(),
             None => None,
@@ -103,6 +110,10 @@ impl Dialect for RustAnalyzer {
             }
         }
         Ok(findings)
+    }
+
+    async fn analyse(&self, view: &View, file: &Path) -> Result<FileFindings, Error> {
+        pull(view, file).await
     }
 
     /// It loads every crate of the workspace, and opening a file adds it to none.

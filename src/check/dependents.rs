@@ -1,0 +1,157 @@
+//! Finds the files that a change can break: those that name its module or what it touches.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+};
+
+use bifrost_actors::{backend::View, text::Point};
+
+use super::CheckMode;
+use crate::{
+    Call,
+    edit::Change,
+    language::{
+        Fault,
+        mentions::{self, module_name},
+        symbols,
+        target::{Target, occurrences, words},
+    },
+    servers::Site,
+};
+
+/// How many dependents `auto` checks. `full` checks as many as can be open.
+const AUTO_LIMIT: usize = 40;
+/// For how many changed files the touched declarations are looked up.
+const MAX_OUTLINES: usize = 32;
+const MAX_NAMES: usize = 200;
+/// For how many declarations the server is asked which of too many candidates really use them.
+const MAX_REFERENCE_QUERIES: usize = 8;
+
+pub struct Dependents {
+    /// The likeliest come first.
+    pub files: Vec<PathBuf>,
+    /// Further candidates, past the limit or out of the server's reach.
+    pub left_out: Vec<PathBuf>,
+}
+
+pub async fn find(
+    call: &Call,
+    site: &Site,
+    view: &View,
+    changes: &[Change],
+    mode: CheckMode,
+) -> Result<Dependents, Fault> {
+    let mut names = BTreeSet::new();
+    let mut declarations = Vec::new();
+    for change in changes.iter().filter(|change| change.file.old.is_some()).take(MAX_OUTLINES) {
+        declarations.extend(touched(view, change, &mut names).await?);
+    }
+    let names: Vec<_> = names.into_iter().take(MAX_NAMES).collect();
+    let paths = changes.iter().flat_map(|change| [&change.file.path, change.final_path()]);
+    let modules: Vec<_> =
+        paths.filter_map(|file| module_name(file)).collect::<BTreeSet<_>>().into_iter().collect();
+
+    let mut scores = BTreeMap::<PathBuf, u32>::new();
+    for (words, weight) in [(&modules, 2), (&names, 1)] {
+        for file in mentions::files_with(call, site, words).await?.files {
+            *scores.entry(file).or_default() += weight;
+        }
+    }
+    let room = view.open_budget().saturating_sub(changes.len());
+    let limit = if mode == CheckMode::Auto { room.min(AUTO_LIMIT) } else { room };
+    if scores.len() > limit {
+        for declaration in declarations.iter().take(MAX_REFERENCE_QUERIES) {
+            let Some(references) = if_supported(mentions::references(view, declaration).await)?
+            else {
+                break;
+            };
+            references
+                .files()
+                .for_each(|file| _ = scores.entry(file.to_owned()).and_modify(|score| *score |= 4));
+        }
+    }
+    for change in changes {
+        scores.remove(&change.file.path);
+    }
+
+    let outside: Vec<_> =
+        scores.keys().filter(|file| !file.starts_with(&site.root)).cloned().collect();
+    let mut left_out = match changes.iter().find(|change| change.file.old.is_some()) {
+        Some(origin) if !outside.is_empty() => view.reach(&origin.file.path, outside).await?.beyond,
+        _ => outside,
+    };
+    left_out.iter().for_each(|file| _ = scores.remove(file));
+    let mut ranked: Vec<_> = scores.into_iter().collect();
+    ranked.sort_by_key(|(_, score)| std::cmp::Reverse(*score));
+    let mut files: Vec<_> = ranked.into_iter().map(|(file, _)| file).collect();
+    left_out.splice(..0, files.split_off(files.len().min(limit)));
+    Ok(Dependents { files, left_out })
+}
+
+/// The declarations that `change` touches, innermost first. Their names, and the names that it
+/// takes out of the file, as by dropping a re-export, go into `names`.
+async fn touched(
+    view: &View,
+    change: &Change,
+    names: &mut BTreeSet<String>,
+) -> Result<Vec<Target>, Fault> {
+    let (file, old) = (&change.file.path, &change.old_text);
+    let Ok(text) = view.open(file) else { return Ok(Vec::new()) };
+    let line_start = |index: usize| {
+        old.offset_of_point(Point { line: index + 1, column: 1 }).unwrap_or(old.as_str().len())
+    };
+    let spans: Vec<_> = match change.file.destination {
+        Some(_) => std::iter::once(0..old.as_str().len()).collect(),
+        None => change
+            .hunks
+            .iter()
+            .map(|hunk| line_start(hunk.old.start)..line_start(hunk.old.end))
+            .collect(),
+    };
+
+    let mut symbols = if_supported(symbols::of(view, file).await)?.unwrap_or_default();
+    // Lines added right after a declaration's last may belong to it.
+    symbols.retain(|symbol| {
+        let next = spans.partition_point(|span| span.end <= symbol.span.start);
+        !symbol.is_local
+            && spans.get(next).is_some_and(|span| {
+                span.start < symbol.span.end + 2 * usize::from(span.is_empty()) + 1
+            })
+    });
+    symbols.sort_by_key(|symbol| symbol.span.len());
+    for symbol in &symbols {
+        // In `impl Display for Cart`, the last word is the one that callers write.
+        names.extend(words(symbol.short_name()).last().map(str::to_owned));
+    }
+    if change.file.new.is_some() && change.file.destination.is_none() {
+        let removed: BTreeSet<&str> =
+            spans.iter().flat_map(|span| words(&old.as_str()[span.clone()])).collect();
+        let is_at_top_level = |word: &str| {
+            let is_inside = |at: usize| symbols.iter().any(|symbol| symbol.span.contains(&at));
+            occurrences(old.as_str(), word).any(|at| !is_inside(at))
+        };
+        let is_gone = |word: &&str| {
+            occurrences(change.new_text.as_str(), word).next().is_none() && is_at_top_level(word)
+        };
+        names.extend(removed.into_iter().take(MAX_NAMES).filter(is_gone).map(str::to_owned));
+    }
+    let target = |symbol: symbols::Symbol| Target {
+        file: file.clone(),
+        text: text.clone(),
+        offset: symbol.name_at,
+        name: symbol.name,
+        note: None,
+    };
+    Ok(symbols.into_iter().map(target).collect())
+}
+
+/// Search alone has to do for a server that lacks a feature.
+fn if_supported<T>(answer: Result<T, Fault>) -> Result<Option<T>, Fault> {
+    match answer {
+        Err(Fault::Tool(_) | Fault::Backend(bifrost_actors::backend::Error::Rejected { .. })) => {
+            Ok(None)
+        }
+        answer => answer.map(Some),
+    }
+}

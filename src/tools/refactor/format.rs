@@ -1,0 +1,49 @@
+//! Formats a file.
+
+use std::path::Path;
+
+use bifrost_actors::{backend::View, protocol::document};
+use serde_json::json;
+
+use super::{Outcome, Proposal};
+use crate::{
+    Call,
+    language::{Fault, Feature, Scope, workspace_edit::Planner},
+};
+
+const FORMAT: Feature = Feature {
+    name: "formatting",
+    method: "textDocument/formatting",
+    capability: "/documentFormattingProvider",
+};
+
+pub async fn propose(call: &Call, view: &View, file: &Path) -> Result<Proposal, Fault> {
+    let text = view.open(file)?;
+    // For formatters with no configuration of their own, the file's indentation is the style.
+    let lines = || {
+        text.as_str()
+            .lines()
+            .filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('*'))
+    };
+    let indents = || {
+        lines()
+            .map(|line| line.len() - line.trim_start_matches(' ').len())
+            .filter(|width| *width > 1)
+    };
+    let uses_spaces = lines().filter(|line| line.starts_with('\t')).count() <= indents().count();
+    let options =
+        json!({ "tabSize": indents().min().unwrap_or(4).min(8), "insertSpaces": uses_spaces });
+    let edits =
+        FORMAT.ask(view, json!({ "textDocument": document(file), "options": options })).await?;
+
+    let mut planner = Planner::new(call, view, None);
+    planner.add_edits(file, &edits)?;
+    let mut scope = Scope::of(call, view);
+    if edits.is_null() {
+        scope.notes.push(
+            "The formatter gave no edits: the file is formatted already, or has a syntax error."
+                .into(),
+        );
+    }
+    Ok(Proposal { scope, outcome: Outcome::Plan(planner.finish()?, None) })
+}

@@ -1,0 +1,67 @@
+//! Fixes for a missing import, from a server that offers them only as completions, as pyright does.
+
+use std::{ops::Range, path::Path};
+
+use bifrost_actors::{
+    backend::View,
+    protocol::{document, items, uri},
+};
+use serde_json::{Value, json};
+
+use crate::language::{Fault, Feature, features::WORKSPACE_SYMBOL};
+
+const COMPLETION: Feature = Feature {
+    name: "completion",
+    method: "textDocument/completion",
+    capability: "/completionProvider",
+};
+const MAX_CANDIDATES: usize = 10;
+
+/// A code action for each completion that is the name at `word`, and that adds text elsewhere.
+pub async fn actions(view: &View, file: &Path, word: Range<usize>) -> Result<Vec<Value>, Fault> {
+    if word.is_empty() || !COMPLETION.is_offered(view) {
+        return Ok(Vec::new());
+    }
+    let text = view.open(file)?;
+    let name = &text.as_str()[word.clone()];
+    // pyright completes only from the modules that it has read, and this makes it read them all.
+    if WORKSPACE_SYMBOL.is_offered(view) {
+        WORKSPACE_SYMBOL.ask(view, json!({ "query": name })).await?;
+    }
+    let params = json!({ "textDocument": document(file), "position": text.position(word.end, view.units()) });
+    let answer = COMPLETION.ask(view, params).await?;
+
+    let mut actions = Vec::new();
+    for item in items(answer.get("items").unwrap_or(&answer))
+        .iter()
+        .filter(|item| item["label"] == name)
+        .take(MAX_CANDIDATES)
+    {
+        let item = match item["additionalTextEdits"].is_null()
+            && view.offers("/completionProvider/resolveProvider", "completionItem/resolve")
+        {
+            true => {
+                Feature { method: "completionItem/resolve", ..COMPLETION }
+                    .send(view, item.clone())
+                    .await?
+            }
+            false => item.clone(),
+        };
+        let added: String = items(&item["additionalTextEdits"])
+            .iter()
+            .filter_map(|edit| edit["newText"].as_str())
+            .collect();
+        if !added.trim().is_empty() {
+            let from = item["labelDetails"]["description"]
+                .as_str()
+                .filter(|module| !added.contains(module));
+            let title = format!(
+                "Add import: {}{}",
+                added.trim_matches([' ', ',', '\r', '\n']),
+                from.map(|module| format!(" (from {module})")).unwrap_or_default()
+            );
+            actions.push(json!({ "title": title, "edit": { "changes": { uri::from_path(file): item["additionalTextEdits"] } } }));
+        }
+    }
+    Ok(actions)
+}

@@ -1,0 +1,78 @@
+//! The lines that still hold a name after a plan has done away with it.
+
+use std::{collections::HashMap, path::PathBuf, sync::Arc};
+
+use bifrost_actors::{
+    backend::Source,
+    text::{Point, Text},
+};
+use serde::Serialize;
+
+use crate::{
+    Call, Result,
+    call::blocking,
+    edit::Plan,
+    language::target::occurrences,
+    render::{
+        excerpt,
+        page::{Page, Window},
+    },
+};
+
+/// A name, and the files that hold it before the plan is applied.
+pub struct OldName {
+    pub name: String,
+    pub files: Vec<PathBuf>,
+}
+
+/// A line that still holds the old name.
+#[derive(Debug, Serialize)]
+pub struct Mention {
+    /// The file, where it is after the change.
+    pub path: String,
+    /// The line and column, from 1.
+    #[serde(flatten)]
+    pub point: Point,
+    /// The line.
+    pub text: String,
+}
+
+impl OldName {
+    pub async fn remaining(
+        self,
+        call: &Call,
+        plan: &Plan,
+        mut window: Window,
+    ) -> Result<Page<Mention>> {
+        let changed = plan.changes.iter().map(|change| {
+            (change.file.path.clone(), (change.final_path().clone(), change.new_text.clone()))
+        });
+        let (mut changed, call): (HashMap<PathBuf, (PathBuf, Arc<Text>)>, _) =
+            (changed.collect(), call.clone());
+        blocking(move || {
+            let mut found = Vec::new();
+            for file in &self.files {
+                let Some((path, text)) = changed
+                    .remove(file)
+                    .or_else(|| Some((file.clone(), Source::read(file).ok()?.text)))
+                else {
+                    continue;
+                };
+                let mut points: Vec<_> =
+                    occurrences(text.as_str(), &self.name).map(|at| text.point(at)).collect();
+                points.dedup_by_key(|point| point.line);
+                let path = call.shown(&path);
+                found.extend(points.into_iter().map(|point| Mention {
+                    path: path.clone(),
+                    point,
+                    text: excerpt(text.line(point.line).unwrap_or_default(), point.column),
+                }));
+            }
+            window.take(found.into_iter(), |mention| {
+                let size = mention.text.len() + mention.path.len();
+                (mention, size)
+            })
+        })
+        .await
+    }
+}

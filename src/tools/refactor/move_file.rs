@@ -1,0 +1,76 @@
+//! Moves a file, with the changes to imports that the server offers.
+
+use std::path::Path;
+
+use bifrost_actors::{backend::View, protocol::uri};
+use serde_json::json;
+
+use super::{Outcome, Proposal, Refactor, ask_for_edit, leftovers::OldName, require_whole};
+use crate::{
+    Call,
+    edit::files,
+    language::{
+        Fault, Feature, Scope,
+        mentions::{self, module_name},
+        workspace_edit::Planner,
+    },
+    servers::Site,
+};
+
+const WILL_RENAME: Feature = Feature {
+    name: "updating imports",
+    method: "workspace/willRenameFiles",
+    capability: "/workspace/fileOperations/willRename",
+};
+
+pub async fn propose(
+    call: &Call,
+    site: &Site,
+    request: &Refactor,
+    view: &View,
+    file: &Path,
+) -> Result<Proposal, Fault> {
+    let destination = files::destination(file, &call.absolute(request.new_name()?))
+        .map_err(|reason| files::refusal(call, file, &reason))?;
+    let name = module_name(file).unwrap_or_default();
+    let mut importers = mentions::files_with(call, site, std::slice::from_ref(&name)).await?.files;
+    importers.retain(|importer| importer != file);
+
+    let mut planner = Planner::new(call, view, None);
+    view.ready().await?;
+    let mut is_partial = false;
+    if WILL_RENAME.is_offered(view) {
+        let mut unloaded = view.reach(file, importers.clone()).await?.if_opened;
+        is_partial = unloaded.len() > view.open_budget();
+        unloaded.truncate(view.open_budget());
+        unloaded.retain(|importer| view.open(importer).is_ok());
+        view.absorb(&unloaded).await?;
+        let params = json!({ "files": [{ "oldUri": uri::from_path(file), "newUri": uri::from_path(&destination) }] });
+        planner.add(&ask_for_edit(view, || WILL_RENAME.ask(view, params.clone())).await?)?;
+    }
+    planner.add_move(file, &destination)?;
+    let plan = planner.finish()?;
+
+    let mut scope = Scope::of(call, view);
+    require_whole(view, &scope, false)?;
+    if is_partial {
+        scope.notes.push(format!(
+            "incomplete: too many files mention `{name}` to give them all to the server."
+        ));
+    }
+    if plan.changes.iter().all(|change| change.hunks.is_empty()) {
+        let server = &view.backend().launch().server;
+        let reason = if WILL_RENAME.is_offered(view) {
+            "offered no change for this move"
+        } else {
+            "cannot do that"
+        };
+        scope.notes.push(format!("imports were not updated: {server} {reason}."));
+    }
+    // The name can stay the same, so a file that the server has dealt with is taken to be right.
+    importers.retain(|importer| {
+        module_name(&destination).as_ref() != Some(&name)
+            || plan.changes.iter().all(|change| change.file.path != *importer)
+    });
+    Ok(Proposal { scope, outcome: Outcome::Plan(plan, Some(OldName { name, files: importers })) })
+}
