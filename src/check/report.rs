@@ -82,7 +82,10 @@ impl CheckReport {
 
     fn verdict(&self) -> String {
         let mut verdict = match self.introduced.len() {
-            0 if self.not_converged.is_empty() && self.unsure.is_empty() => {
+            0 if self.not_converged.is_empty()
+                && self.unsure.is_empty()
+                && self.unchecked.is_empty() =>
+            {
                 "no new problems".to_owned()
             }
             0 => "nothing new so far".to_owned(),

@@ -288,7 +288,8 @@ impl Draft {
         }
         // The sort is stable, as insertions at one place keep their order.
         edits.sort_by_key(|(span, _)| (span.start, span.end));
-        edits.dedup();
+        // Servers repeat a replacement that two projects share. Two equal insertions are both meant.
+        edits.dedup_by(|later, earlier| later == earlier && !later.0.is_empty());
         let file = &self.change.file;
         let edited =
             Change::from_edits(file.path.clone(), file.new.clone().unwrap_or_default(), edits)?;

@@ -1,0 +1,6 @@
+//! Refactoring and checked edits against the scripted server, for the faults that real ones rarely show.
+
+mod checks;
+mod server_edits;
+#[path = "../support/mod.rs"]
+mod support;
