@@ -28,6 +28,9 @@ const MAX_NAMES: usize = 200;
 /// For how many declarations the server is asked which of too many candidates really use them.
 const MAX_REFERENCE_QUERIES: usize = 8;
 
+const DECLARING_WORDS: [&str; 10] =
+    ["class", "def", "enum", "fn", "func", "function", "interface", "struct", "trait", "type"];
+
 pub struct Dependents {
     /// The likeliest come first.
     pub files: Vec<PathBuf>,
@@ -47,6 +50,7 @@ pub async fn find(
     for change in changes.iter().filter(|change| change.file.old.is_some()).take(MAX_OUTLINES) {
         declarations.extend(touched(view, change, &mut names).await?);
     }
+    names.extend(changes.iter().flat_map(newly_declared));
     let names: Vec<_> = names.into_iter().take(MAX_NAMES).collect();
     let paths = changes.iter().flat_map(|change| [&change.file.path, change.final_path()]);
     let modules: Vec<_> =
@@ -144,6 +148,24 @@ async fn touched(
         note: None,
     };
     Ok(symbols.into_iter().map(target).collect())
+}
+
+/// The names that `change` declares, which can mend or clash with code that does not import them.
+fn newly_declared(change: &Change) -> Vec<String> {
+    let new = &change.new_text;
+    let lines = change
+        .hunks
+        .iter()
+        .flat_map(|hunk| hunk.new.clone())
+        .filter_map(|index| new.line(index + 1));
+    let declared = lines.filter_map(|line| {
+        words(line).take(5).skip_while(|word| !DECLARING_WORDS.contains(word)).nth(1)
+    });
+    declared
+        .take(MAX_NAMES)
+        .filter(|name| occurrences(change.old_text.as_str(), name).next().is_none())
+        .map(str::to_owned)
+        .collect()
 }
 
 /// Search alone has to do for a server that lacks a feature.

@@ -71,15 +71,15 @@ const RXJS: Case = Case {
     },
 };
 
-const SEMVER: Case = Case {
-    project: projects::SEMVER,
+const BYTES: Case = Case {
+    project: projects::BYTES,
     extension: "rs",
-    file: "src/lib.rs",
-    symbol: "Version",
-    new_name: "Milestone",
-    test: "tests/test_version.rs",
+    file: "src/buf/buf_impl.rs",
+    symbol: "Buf",
+    new_name: "Readable",
+    test: "tests/test_chain.rs",
     extra: &[],
-    with_emoji: (" = Version", " = /* 🦀é */ Version"),
+    with_emoji: (": Buf", ": /* 🦀é */ Buf"),
     checker: || {
         command("cargo".into(), &["check", "--tests", "--offline", "--message-format=short"])
     },
@@ -178,11 +178,11 @@ fn rxjs_with_emoji_crlf_and_marks() {
 }
 
 #[test]
-fn semver() {
-    rename_and_undo(&SEMVER, false);
+fn bytes() {
+    rename_and_undo(&BYTES, false);
 }
 
 #[test]
-fn semver_with_emoji_crlf_and_marks() {
-    rename_and_undo(&SEMVER, true);
+fn bytes_with_emoji_crlf_and_marks() {
+    rename_and_undo(&BYTES, true);
 }

@@ -24,6 +24,9 @@ pub const RXJS: ThirdParty = ThirdParty { name: "rxjs", version: "7.8.2", fetch:
 /// Rust, with a build script and integration tests that pass offline.
 pub const SEMVER: ThirdParty = ThirdParty { name: "semver", version: "1.0.26", fetch: from_cargo };
 
+/// Rust, with types that a dozen of its test crates use.
+pub const BYTES: ThirdParty = ThirdParty { name: "bytes", version: "1.10.1", fetch: from_cargo };
+
 impl ThirdParty {
     /// Copies the project to `folder` as a git repository of its own, and gives its root.
     pub fn copy_to(&self, folder: &Path) -> PathBuf {

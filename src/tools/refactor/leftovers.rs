@@ -68,10 +68,17 @@ impl OldName {
                     text: excerpt(text.line(point.line).unwrap_or_default(), point.column),
                 }));
             }
-            window.take(found.into_iter(), |mention| {
+            // Code that was missed matters more than comments, so it gets the room first.
+            found.sort_by_key(|mention| {
+                ["//", "/*", "* ", "# "].iter().any(|start| mention.text.starts_with(start))
+            });
+            let mut page = window.take(found.into_iter(), |mention| {
                 let size = mention.text.len() + mention.path.len();
                 (mention, size)
-            })
+            });
+            page.items
+                .sort_by(|left, right| (&left.path, left.point).cmp(&(&right.path, right.point)));
+            page
         })
         .await
     }

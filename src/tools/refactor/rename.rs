@@ -48,9 +48,7 @@ pub async fn propose(
     let (references, unexamined) = mentions::all_references(call, site, view, &target).await?;
     let mut scope = Scope::of(call, view);
     let is_partial = !unexamined.over_limit.is_empty() || unexamined.unreadable > 0;
-    if is_partial {
-        unexamined.note(&target.name, &mut scope);
-    }
+    unexamined.note(&target.name, &mut scope);
     require_whole(view, &scope, is_partial)?;
 
     let mut params = target.params(view);
