@@ -124,6 +124,11 @@ impl Bare {
         }
     }
 
+    /// Drops the notifications so far, so that no wait mistakes an old one for the next.
+    pub fn forget_unread(&mut self) {
+        self.unread.clear();
+    }
+
     /// Takes one message, and returns it if it is a response.
     #[track_caller]
     fn receive(&mut self, deadline: Instant) -> Option<Value> {

@@ -27,12 +27,13 @@ pub const SEMVER: ThirdParty = ThirdParty { name: "semver", version: "1.0.26", f
 /// Rust, with types that a dozen of its test crates use.
 pub const BYTES: ThirdParty = ThirdParty { name: "bytes", version: "1.10.1", fetch: from_cargo };
 
+/// Holds zlib's C sources.
+pub const ZLIB: ThirdParty = ThirdParty { name: "libz-sys", version: "1.1.22", fetch: from_cargo };
+
 impl ThirdParty {
     /// Copies the project to `folder` as a git repository of its own, and gives its root.
     pub fn copy_to(&self, folder: &Path) -> PathBuf {
-        copy_tree(&self.cached(), folder);
-        run(folder, "git", &["init", "--quiet"]);
-        dunce::canonicalize(folder).unwrap()
+        repository_from(&self.cached(), folder)
     }
 
     fn cached(&self) -> PathBuf {
@@ -54,6 +55,13 @@ impl ThirdParty {
     fn release(&self) -> String {
         format!("{}-{}", self.name, self.version)
     }
+}
+
+/// Copies `source` to `folder` as a git repository of its own, and gives its root.
+pub fn repository_from(source: &Path, folder: &Path) -> PathBuf {
+    copy_tree(source, folder);
+    run(folder, "git", &["init", "--quiet"]);
+    dunce::canonicalize(folder).unwrap()
 }
 
 fn from_pypi(project: &ThirdParty, folder: &Path) -> PathBuf {
