@@ -2,12 +2,12 @@
 
 mod arguments;
 mod bridge;
-pub mod files;
+pub(crate) mod files;
 mod lsp;
 mod refactor;
 mod registry;
 mod schema;
-pub mod search;
+pub(crate) mod search;
 pub(crate) mod status;
 
 use schemars::JsonSchema;
@@ -24,9 +24,11 @@ pub use bifrost_actors::{
     text::Point,
 };
 pub use bridge::{CheckFile, EditFile, Hover, HoverReport, OverlayReport};
+pub use files::*;
 pub use lsp::{Answer, Listing, Lsp, LspOperation, LspReport, Place, Problems};
 pub use refactor::{Mention, Refactor, RefactorOperation, RefactorReport};
 pub use registry::{Entry, Reply, find, select};
+pub use search::*;
 pub use status::{FamilyStatus, LspServers, LspStatus, ServersReport};
 
 use crate::{Call, Result};
