@@ -8,3 +8,4 @@ mod plugin;
 mod setup;
 #[path = "../support/mod.rs"]
 mod support;
+mod tool_list;

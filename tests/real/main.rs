@@ -4,22 +4,24 @@
 #[path = "../support/bare.rs"]
 mod bare;
 mod catalog;
+mod checked_edits;
 mod conformance;
 mod dashboard;
 mod doctor;
 mod environments;
-mod checked_edits;
-mod refactor;
-mod renames;
 mod fixtures;
 mod hovers;
+mod manual;
 mod official_client;
 #[path = "../support/projects.rs"]
 mod projects;
 mod recovery;
+mod refactor;
+mod renames;
 mod repositories;
 mod ripgrep;
 #[path = "../support/mod.rs"]
 mod support;
 #[cfg(unix)]
 mod trust;
+mod rust_builds;

@@ -50,6 +50,8 @@ const CLANGD: Server = Server {
 fn prepare(launch: &mut Launch, context: &Context) -> Result<(), String> {
     // By default it cuts long answers short without a word.
     add_options(launch, &["--limit-results=0", "--limit-references=0", "--log=error"]);
+    // Without this, a dry run would check sources against the headers on disk.
+    add_options(launch, &["--use-dirty-headers"]);
     let root = &context.site.root;
     let database = [root.join(DATABASE), root.join("build").join(DATABASE)]
         .into_iter()

@@ -36,6 +36,8 @@ impl Dialect for RustAnalyzer {
     fn habits(&self) -> Habits {
         Habits {
             forgets_late: true,
+            // A save makes it rebuild a changed build script or macro.
+            wants_saves: true,
             reloads_project: true,
             checks_files_alone: false,
             catch_up_limit: 10_000,
@@ -74,9 +76,8 @@ impl Dialect for RustAnalyzer {
                 && batch.on_disk.iter().any(|change| may_be_a_target(&change.path))
         {
             backend.exchange("rust-analyzer/reloadWorkspace", Value::Null).await?;
-            fence(backend, self).await?;
         }
-        Ok(())
+        fence(backend, self).await
     }
 
     async fn diagnose(&self, view: &View, files: &[PathBuf]) -> Result<Findings, Error> {
