@@ -20,8 +20,8 @@ mod refactor;
 mod renames;
 mod repositories;
 mod ripgrep;
+mod rust_builds;
 #[path = "../support/mod.rs"]
 mod support;
 #[cfg(unix)]
 mod trust;
-mod rust_builds;

@@ -4,7 +4,10 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::{fixtures::RUST_ANALYZER, support::{assert_has, assert_lacks}};
+use crate::{
+    fixtures::RUST_ANALYZER,
+    support::{assert_has, assert_lacks},
+};
 
 #[test]
 fn a_file_restored_with_its_old_time_is_checked_again() {
@@ -23,7 +26,10 @@ fn a_file_restored_with_its_old_time_is_checked_again() {
 fn a_cargo_that_cannot_run_is_not_a_clean_build() {
     let project = RUST_ANALYZER.start();
     assert_has(&project.check_caller(), &["no problems"]);
-    project.sandbox.write("Cargo.toml", "[package]\nname = \"shop\"\nedition = \"2024\"\nrust-version = \"1.999\"\n");
+    project.sandbox.write(
+        "Cargo.toml",
+        "[package]\nname = \"shop\"\nedition = \"2024\"\nrust-version = \"1.999\"\n",
+    );
     let result = project.check_caller();
     assert_has(&result, &["not converged", "1.999"]);
     assert_lacks(&result, &["no problems"]);
@@ -32,8 +38,13 @@ fn a_cargo_that_cannot_run_is_not_a_clean_build() {
 #[test]
 fn a_file_that_is_not_compiled_is_neither_clean_nor_examined() {
     let project = RUST_ANALYZER.start();
-    project.sandbox.write("src/stray.rs", "fn stray() -> u32 {\n    crate::cart::total(nothing)\n}\n");
-    assert_has(&project.lsp("diagnostics", "src/stray.rs", json!({})), &["not converged", "does not compile this file"]);
+    project
+        .sandbox
+        .write("src/stray.rs", "fn stray() -> u32 {\n    crate::cart::total(nothing)\n}\n");
+    assert_has(
+        &project.lsp("diagnostics", "src/stray.rs", json!({})),
+        &["not converged", "does not compile this file"],
+    );
     assert_has(&project.references(), &["incomplete", "src/stray.rs"]);
 }
 
@@ -54,21 +65,33 @@ fn a_changed_build_script_is_run_again() {
     let project = RUST_ANALYZER.start();
     project.sandbox.write("src/lib.rs", "include!(concat!(env!(\"OUT_DIR\"), \"/made.rs\"));\npub fn uses() {\n    let _ = MADE;\n}\n");
     for kind in ["u8", "i64", "u16"] {
-        let script = format!("fn main() {{ std::fs::write(std::env::var(\"OUT_DIR\").unwrap() + \"/made.rs\", \"const MADE: {kind} = 1;\").unwrap(); }}");
+        let script = format!(
+            "fn main() {{ std::fs::write(std::env::var(\"OUT_DIR\").unwrap() + \"/made.rs\", \"const MADE: {kind} = 1;\").unwrap(); }}"
+        );
         project.sandbox.write("build.rs", script);
-        assert_has(&project.lsp("hover", "src/lib.rs", json!({ "line": 3, "symbol": "MADE" })), &[&format!("MADE: {kind}")]);
+        assert_has(
+            &project.lsp("hover", "src/lib.rs", json!({ "line": 3, "symbol": "MADE" })),
+            &[&format!("MADE: {kind}")],
+        );
     }
 }
 
 #[test]
 fn a_path_dependency_outside_the_repository_is_kept_current() {
     let project = RUST_ANALYZER.start();
-    project.sandbox.write("../rates/Cargo.toml", "[package]\nname = \"rates\"\nedition = \"2024\"\n");
+    project
+        .sandbox
+        .write("../rates/Cargo.toml", "[package]\nname = \"rates\"\nedition = \"2024\"\n");
     project.sandbox.write("Cargo.toml", "[package]\nname = \"shop\"\nedition = \"2024\"\n[dependencies]\nrates.path = \"../rates\"\n");
     project.sandbox.write("src/checkout.rs", "pub fn pay() -> u32 {\n    rates::rate()\n}\n");
     for (kind, verdict) in [("u32", "no problems"), ("i8", "found `i8`"), ("u32", "no problems")] {
-        project.sandbox.write("../rates/src/lib.rs", format!("pub fn rate() -> {kind} {{\n    1\n}}\n"));
-        assert_has(&project.lsp("hover", "src/checkout.rs", json!({ "line": 2, "symbol": "rate" })), &[&format!("-> {kind}")]);
+        project
+            .sandbox
+            .write("../rates/src/lib.rs", format!("pub fn rate() -> {kind} {{\n    1\n}}\n"));
+        assert_has(
+            &project.lsp("hover", "src/checkout.rs", json!({ "line": 2, "symbol": "rate" })),
+            &[&format!("-> {kind}")],
+        );
         assert_has(&project.check_caller(), &[verdict]);
     }
 }

@@ -108,7 +108,9 @@ impl Freshness {
         let sources: Vec<&Change> =
             changes.iter().filter(|change| is_source(&change.path)).collect();
         let is_project_changed = changes.iter().any(|change| defines_project(launch, &change.path));
-        if is_project_changed && !habits.reloads_project {
+        let is_outdated =
+            sources.iter().any(|change| backend.dialect().is_outdated_by(&change.path));
+        if is_outdated || is_project_changed && !habits.reloads_project {
             return Err("was started before the project's configuration changed");
         }
         if sources.len() > habits.catch_up_limit {
@@ -186,7 +188,7 @@ impl Freshness {
     }
 
     /// Also watches the folders outside the tree that the server asks about, such as a path
-    /// dependency in the repository next door.
+    /// dependency in the repository next door, or the `out` folder of a build script.
     async fn follow_registrations(&mut self, backend: &Backend) {
         let mut folders = Vec::new();
         for options in backend.signals().registered("workspace/didChangeWatchedFiles") {
@@ -203,9 +205,10 @@ impl Freshness {
                 && dependencies::owner(&folder).is_none()
                 && !folder.starts_with(&backend.launch().tree)
                 && !backend.launch().tree.starts_with(&folder)
-                && folder
-                    .ancestors()
-                    .any(|above| above.join(".git").exists() || above.join("Cargo.toml").exists());
+                && (folder.ends_with("out")
+                    || folder.ancestors().any(|above| {
+                        above.join(".git").exists() || above.join("Cargo.toml").exists()
+                    }));
             if is_project
                 && self.trees.len() < MAX_WATCHED_TREES
                 && let Ok(watcher) = self.supervisor.watcher(&folder).await

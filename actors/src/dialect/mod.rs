@@ -139,6 +139,11 @@ pub(crate) trait Dialect: Send + Sync {
         Blindspots::default()
     }
 
+    /// Whether the server gives no sign of having taken in a change to `file`, and is restarted.
+    fn is_outdated_by(&self, _file: &Path) -> bool {
+        false
+    }
+
     fn adjust_capabilities(&self, _capabilities: &mut Value) {}
 
     /// Amends a `didChange`. A repeat has the text that the server already has.

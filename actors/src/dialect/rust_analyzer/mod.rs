@@ -36,13 +36,18 @@ impl Dialect for RustAnalyzer {
     fn habits(&self) -> Habits {
         Habits {
             forgets_late: true,
-            // A save makes it rebuild a changed build script or macro.
+            // A save makes it rebuild a changed procedural macro.
             wants_saves: true,
             reloads_project: true,
             checks_files_alone: false,
             catch_up_limit: 10_000,
             ..Habits::CAUTIOUS
         }
+    }
+
+    /// It runs a changed build script again, and goes on using the code that the old one made.
+    fn is_outdated_by(&self, file: &Path) -> bool {
+        file.ends_with("build.rs") && file.with_file_name("Cargo.toml").exists()
     }
 
     fn adjust_capabilities(&self, capabilities: &mut Value) {
@@ -150,6 +155,6 @@ async fn is_in_crate(view: &View, file: &Path) -> Result<bool, Error> {
 /// Whether Cargo may take `file` for the root of a crate without being told.
 fn may_be_a_target(file: &Path) -> bool {
     let is_in = |folder: &str| file.parent().is_some_and(|parent| parent.ends_with(folder));
-    ["main.rs", "lib.rs", "build.rs"].iter().any(|name| file.ends_with(name))
+    ["main.rs", "lib.rs"].iter().any(|name| file.ends_with(name))
         || ["bin", "tests", "examples", "benches"].into_iter().any(is_in)
 }
