@@ -9,7 +9,7 @@ use bifrost_actors::{backend::Launch, dialect::DialectKind};
 
 use super::{
     Site,
-    builtin::{Context, Server},
+    builtin::{Context, Server, read_small},
     executable,
 };
 use crate::{Call, Error, Result, trust};
@@ -141,6 +141,16 @@ fn prepare(context: &Context, server: Option<&Server>, program: PathBuf) -> Resu
         withheld: None,
     };
     if !site.trust.trusted {
+        // asdf's shims obey this file, and `path:` in it stands for a folder of programs.
+        let mut versions = site.folders().map(|folder| folder.join(".tool-versions"));
+        if let Some(file) = versions.find(|file| {
+            read_small(file).is_some_and(|text| text.contains("path:") || text.contains(".."))
+        }) {
+            return Err(needs_trust(
+                site,
+                &format!("{} can name the programs that the server runs", file.display()),
+            ));
+        }
         keep_search_paths_outside(&mut launch, context);
     }
     server.map_or(Ok(()), |server| (server.prepare)(&mut launch, context))?;

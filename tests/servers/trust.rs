@@ -149,3 +149,15 @@ fn a_server_that_is_not_inert_follows_the_list_without_a_restart() {
     sandbox.run(&["trust", "--remove", "../clone"]).ok();
     assert_has(&mcp.error("lsp", question), &["untrusted"]);
 }
+
+#[test]
+fn a_version_file_that_names_a_path_keeps_servers_from_starting() {
+    let sandbox = Sandbox::new(&[("../clone/.git/HEAD", ""), ("../clone/m.py", "")]);
+    let _server = crate::support::Scripted::install(&sandbox);
+    for (versions, may_start) in [("nodejs 20.1.0\n", true), ("nodejs path:./tools\n", false)] {
+        sandbox.write("../clone/.tool-versions", versions);
+        let ran = sandbox.run(&["lsp", "diagnostics", "../clone/m.py"]);
+        assert_eq!(ran.stdout.contains("no problems"), may_start, "{ran:?}");
+        assert_eq!(ran.stderr.contains(".tool-versions"), !may_start, "{ran:?}");
+    }
+}

@@ -110,7 +110,8 @@ impl Freshness {
         let is_project_changed = changes.iter().any(|change| defines_project(launch, &change.path));
         let is_outdated =
             sources.iter().any(|change| backend.dialect().is_outdated_by(&change.path));
-        if is_outdated || is_project_changed && !habits.reloads_project {
+        // An untrusted project was found harmless as it was, so it is examined afresh.
+        if is_outdated || is_project_changed && !(habits.reloads_project && launch.trusted) {
             return Err("was started before the project's configuration changed");
         }
         if sources.len() > habits.catch_up_limit {
@@ -278,7 +279,7 @@ fn defines_project(launch: &Launch, path: &Path) -> bool {
         path.starts_with(root)
             || dependencies::owner(path)
                 .as_deref()
-                .or(path.parent())
+                .or(path.ancestors().skip(1).find(|folder| !folder.ends_with(".cargo")))
                 .is_some_and(|folder| root.starts_with(folder))
     };
     (launch.project_files.iter().any(|pattern| name_matches(pattern, &name)) || installs_packages())

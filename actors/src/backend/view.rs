@@ -127,6 +127,11 @@ impl View {
         self.backend.dialect().blindspots(self.backend.launch())
     }
 
+    /// Whether formatting would let an untrusted project run its code.
+    pub fn needs_trust_to_format(&self) -> bool {
+        !self.backend.launch().trusted && self.backend.dialect().habits().formats_with_project_code
+    }
+
     /// The most workspace symbols that the server gives.
     pub fn symbol_limit(&self) -> usize {
         self.backend.dialect().habits().symbol_limit

@@ -81,6 +81,8 @@ pub(crate) struct Habits {
     pub reloads_project: bool,
     /// A check finds problems only in the files asked about, so that its findings can be reused.
     pub checks_files_alone: bool,
+    /// A project can name the program that it formats with, whatever Bifrost sets.
+    pub formats_with_project_code: bool,
     pub open_limit: usize,
     /// Past this many changed sources, a restart is quicker.
     pub catch_up_limit: usize,
@@ -99,6 +101,7 @@ impl Habits {
         wants_saves: false,
         reloads_project: false,
         checks_files_alone: true,
+        formats_with_project_code: false,
         open_limit: 600,
         catch_up_limit: 300,
         symbol_limit: usize::MAX,

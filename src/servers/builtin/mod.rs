@@ -145,7 +145,7 @@ fn unused_folders(builds: &Path, now: SystemTime) -> Vec<PathBuf> {
 }
 
 /// The text of one of a project's small configuration files.
-fn read_small(file: &Path) -> Option<String> {
+pub fn read_small(file: &Path) -> Option<String> {
     fs::metadata(file).ok().filter(|metadata| metadata.is_file() && metadata.len() <= 4 << 20)?;
     Some(text::decode(&fs::read(file).ok()?).into_owned())
 }

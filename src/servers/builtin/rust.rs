@@ -148,6 +148,10 @@ fn make_inert(launch: &mut Launch, context: &Context, sysroot: &Path) -> Result<
             ("CARGO_NET_OFFLINE", "true"),
         ],
     );
+    // What was found harmless above must be looked at again when it changes.
+    launch.project_files.extend(["config.toml", "config", ".rust-project.json"].map(Into::into));
+    // The server writes this one itself, and it names no program.
+    launch.project_files.retain(|name| name != "Cargo.lock");
     launch.withheld = Some("build scripts, proc macros and cargo check are off".into());
     Ok(())
 }

@@ -7,8 +7,9 @@ use serde_json::json;
 
 use super::{Outcome, Proposal};
 use crate::{
-    Call,
+    Call, Error,
     language::{Fault, Feature, Scope, workspace_edit::Planner},
+    trust,
 };
 
 const FORMAT: Feature = Feature {
@@ -18,6 +19,10 @@ const FORMAT: Feature = Feature {
 };
 
 pub async fn propose(call: &Call, view: &View, file: &Path) -> Result<Proposal, Fault> {
+    if view.needs_trust_to_format() {
+        let command = trust::command(&view.backend().launch().key.root);
+        return Err(Error::Refused(format!("No files were changed. The root is untrusted, and it can name its own formatter. To allow that, run `{command}`.")).into());
+    }
     let text = view.open(file)?;
     // For formatters with no configuration of their own, the file's indentation is the style.
     let lines = || {

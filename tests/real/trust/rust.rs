@@ -171,3 +171,34 @@ fn a_compiler_named_by_a_project_description_above_the_root() {
     );
     check_refused(&clone, "src/cart.rs", "rust-project.json");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_library_preloaded_by_a_commit_that_arrives_while_the_server_runs() {
+    let clone = Cloned::new(&RUST_ANALYZER);
+    let mcp = clone.start();
+    clone.references(&mcp);
+    plant_preload(&clone, ".cargo/config.toml");
+    // A new target makes the server run Cargo again.
+    clone.write("src/main.rs", "fn main() {}\n");
+    let question =
+        json!({ "operation": "documentSymbol", "filePath": clone.root.join("src/main.rs") });
+    let answer = mcp.call("lsp", question);
+    assert_eq!(clone.marks(), [""; 0]);
+    assert_has(&answer.text, &[".cargo/config.toml", "bifrost trust"]);
+}
+
+#[test]
+fn a_formatter_of_the_projects_own() {
+    let clone = Cloned::new(&RUST_ANALYZER);
+    let formatter = clone.plant("tools/formatter", "formatter", "exec cat");
+    clone.write("rust-analyzer.toml", format!("[rustfmt]\noverrideCommand = [{formatter:?}]\n"));
+    let mcp = clone.start();
+    let format = json!({ "operation": "format", "filePath": clone.root.join("src/cart.rs") });
+    assert_has(&mcp.error("refactor", format.clone()), &["untrusted", "bifrost trust"]);
+    assert_eq!(clone.marks(), [""; 0]);
+
+    clone.trust();
+    mcp.ok("refactor", format);
+    assert_eq!(clone.marks(), ["formatter"]);
+}

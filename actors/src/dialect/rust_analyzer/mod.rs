@@ -40,6 +40,7 @@ impl Dialect for RustAnalyzer {
             wants_saves: true,
             reloads_project: true,
             checks_files_alone: false,
+            formats_with_project_code: true,
             catch_up_limit: 10_000,
             ..Habits::CAUTIOUS
         }
