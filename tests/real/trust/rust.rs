@@ -96,7 +96,7 @@ fn the_servers_own_configuration_file() {
     let mcp = clone.start();
     clone.references(&mcp);
     // The server reads the file only after it has loaded the project, so make it load again.
-    clone.write("Cargo.toml", format!("{PACKAGE}version = \"2.0.0\"\n"));
+    clone.write("src/main.rs", "fn main() {}\n");
     clone.runs_only_once_trusted(&mcp, &["build.rs"]);
 }
 
