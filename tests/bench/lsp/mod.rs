@@ -68,7 +68,7 @@ impl Ours {
         let question = self.question(operation);
         let (time, answer) = timed(|| self.mcp.ok("lsp", question));
         assert_has(answer.split_once('\n').unwrap().1, &[expected]);
-        assert_lacks(&answer, &["still indexing", "not converged", "0 results for", "no hover"]);
+        assert_lacks(&answer, &["still indexing", "not converged", "\n0 results", "no hover"]);
         time
     }
 
