@@ -15,7 +15,7 @@ use crate::{
         Fault,
         mentions::{self, module_name},
         symbols,
-        target::{Target, occurrences, words},
+        target::{Target, is_comment, occurrences, words},
     },
     servers::Site,
 };
@@ -129,8 +129,12 @@ async fn touched(
         names.extend(words(symbol.short_name()).last().map(str::to_owned));
     }
     if change.file.new.is_some() && change.file.destination.is_none() {
+        let lines = spans
+            .iter()
+            .flat_map(|span| old.as_str()[span.clone()].lines())
+            .filter(|line| !is_comment(line));
         let removed: BTreeSet<&str> =
-            spans.iter().flat_map(|span| words(&old.as_str()[span.clone()])).collect();
+            lines.flat_map(words).filter(|word| !word.starts_with(char::is_numeric)).collect();
         let is_at_top_level = |word: &str| {
             let is_inside = |at: usize| symbols.iter().any(|symbol| symbol.span.contains(&at));
             occurrences(old.as_str(), word).any(|at| !is_inside(at))

@@ -239,6 +239,11 @@ fn is_word(character: char) -> bool {
     character.is_alphanumeric() || matches!(character, '_' | '$' | '\u{300}'..='\u{36f}')
 }
 
+/// Whether `line` looks like a comment, in the languages that are built in.
+pub fn is_comment(line: &str) -> bool {
+    ["//", "/*", "* ", "# "].iter().any(|start| line.trim_start().starts_with(start))
+}
+
 /// The identifiers in `text`.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|character| !is_word(character)).filter(|word| !word.is_empty())

@@ -23,8 +23,11 @@ pub struct FileProblem {
 impl FileProblem {
     /// The problems that fit in `window`.
     pub(crate) fn page(problems: Vec<Self>, window: &mut Window) -> Page<Self> {
+        let mut last_path = String::new();
         window.take(problems.into_iter(), |found| {
-            let size = found.line().len() + found.path.len() / 2 + 8;
+            let heading = if found.path == last_path { 0 } else { found.path.len() + 4 };
+            last_path.clone_from(&found.path);
+            let size = found.line().len() + heading + 8;
             (found, size)
         })
     }

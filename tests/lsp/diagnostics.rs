@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
-    shop::{CHECKOUT, Shop, begin, end},
+    shop::{CHECKOUT, MAX_RESULT_BYTES, Shop, begin, end},
     support::{Rule, Step, assert_has, assert_lacks, scripted::uri},
 };
 
@@ -140,6 +140,7 @@ fn a_large_folder_is_checked_within_bounds_and_the_rest_is_named() {
         &text,
         &["1000 problems in 1000 files", "incomplete: 10 more files, from many/1000n"],
     );
+    assert!(text.len() < MAX_RESULT_BYTES, "{} bytes", text.len());
     assert_has(&shop.status(), &["open=600"]);
 
     // Status 0 would tell a script that the folder has no errors.

@@ -218,6 +218,10 @@ fn well_framed_nonsense_never_stops_an_answer() {
                 shop.send(operation, file, json!({ "symbol": "tax", "line": line })).answer().text;
             assert!(is_sound(&text), "seed {seed}, {operation}: {text}");
         }
+        let rename = json!({ "operation": "rename", "filePath": "cart.py", "line": 3, "symbol": "tax",
+            "newName": "duty", "dry_run": true });
+        let text = shop.mcp().call("refactor", rename).text;
+        assert!(is_sound(&text), "seed {seed}, rename: {text}");
         assert!(!shop.status().contains("internal"), "seed {seed}");
         if seed % 5 >= 3 {
             shop.mcp().ok("lsp_servers", json!({ "restart": true }));

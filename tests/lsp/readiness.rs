@@ -24,6 +24,15 @@ fn an_answer_given_during_unexpected_indexing_is_asked_for_again() {
 }
 
 #[test]
+fn a_server_that_reports_progress_for_every_request_is_not_asked_forever() {
+    let shop = Shop::new();
+    shop.server
+        .add(Rule::on(REFERENCES, [begin("Searching"), Step::Answer, end("Searching")]).times(9));
+    shop.references("cart.toy").assert_right();
+    assert_eq!(shop.server.received(REFERENCES).len(), 2);
+}
+
+#[test]
 fn indexing_past_the_deadline_is_labelled_and_goes_on() {
     let shop = Shop::new();
     shop.server.configure("bifrost", "callTimeout", 6000);

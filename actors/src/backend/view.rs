@@ -209,6 +209,7 @@ impl View {
     /// Asks once the server is ready, and again if it turns out not to have been.
     pub async fn request(&self, method: &'static str, params: Value) -> Result<Value, Error> {
         let mut retry_wait = Duration::ZERO;
+        let mut doubted = None;
         loop {
             let is_ready = self.ready().await?;
             let sent_at = Instant::now();
@@ -218,17 +219,25 @@ impl View {
                 .dialect()
                 .ready_at(&self.backend.signals())
                 .is_some_and(|at| at <= sent_at);
+            // Some servers report progress for the request itself, and would be asked forever.
+            let is_repeat = doubted.as_ref().map(Option::as_ref) == Some(answer.as_ref().ok());
             match answer {
                 Err(error) if error.is_overtaken() => {
                     _ = timeout(retry_wait, self.backend.0.0.common.signals.subscribe().changed())
                         .await;
                     retry_wait = (retry_wait * 2 + Duration::from_millis(1)).min(MAX_RETRY_WAIT);
                 }
-                Ok(_) | Err(Error::Rejected { .. }) if is_ready && !stayed_ready => {}
+                Ok(_) | Err(Error::Rejected { .. }) if is_ready && !stayed_ready && !is_repeat => {
+                    doubted = Some(answer.ok())
+                }
                 Ok(answer) => {
                     self.backend.0.0.has_answered.store(true, Ordering::Relaxed);
                     let is_empty = answer.is_null() || answer.as_array().is_some_and(Vec::is_empty);
-                    if is_empty && !self.backend.dialect().confirms_empty(&self.backend).await? {
+                    let was_at_work = is_ready && !stayed_ready;
+                    if is_empty
+                        && (was_at_work
+                            || !self.backend.dialect().confirms_empty(&self.backend).await?)
+                    {
                         self.note(Gap::Unconfirmed);
                     }
                     return Ok(answer);

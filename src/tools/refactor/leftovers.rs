@@ -12,7 +12,7 @@ use crate::{
     Call, Result,
     call::blocking,
     edit::Plan,
-    language::target::occurrences,
+    language::target::{is_comment, occurrences},
     render::{
         excerpt,
         page::{Page, Window},
@@ -69,9 +69,7 @@ impl OldName {
                 }));
             }
             // Code that was missed matters more than comments, so it gets the room first.
-            found.sort_by_key(|mention| {
-                ["//", "/*", "* ", "# "].iter().any(|start| mention.text.starts_with(start))
-            });
+            found.sort_by_key(|mention| is_comment(&mention.text));
             let mut page = window.take(found.into_iter(), |mention| {
                 let size = mention.text.len() + mention.path.len();
                 (mention, size)
