@@ -10,6 +10,7 @@ use bifrost_actors::supervisor::Supervisor;
 
 use crate::{
     Call, Error, Result,
+    check::Owed,
     config::{self, Config},
     language::overlays::Overlays,
     paths, search,
@@ -47,6 +48,7 @@ pub(crate) struct Shared {
     pub supervisor: Supervisor,
     pub indexes: search::Indexes,
     pub overlays: Overlays,
+    pub owed: Owed,
     options: Options,
     families: OnceLock<Families>,
 }
@@ -78,6 +80,7 @@ impl Bifrost {
             one_off: options.one_off,
             indexes: search::Indexes::default(),
             overlays: Overlays::default(),
+            owed: Owed::default(),
             options,
             families: OnceLock::new(),
         })))

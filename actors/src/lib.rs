@@ -15,3 +15,10 @@ pub mod protocol;
 pub mod supervisor;
 pub mod text;
 pub mod watcher;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Locks `mutex` even after a panic under it, which must cost one call and not all later ones.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -101,7 +101,7 @@ pub fn compare(
         .collect();
     if !left_out.is_empty() {
         report.skip(format!(
-            "{} that may be affected, past the limit or outside the root",
+            "{} that may be affected, past the limit or out of the server's reach",
             named(&left_out)
         ));
     }

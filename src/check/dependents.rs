@@ -5,14 +5,18 @@ use std::{
     path::PathBuf,
 };
 
-use bifrost_actors::{backend::View, text::Point};
+use bifrost_actors::{
+    backend::View,
+    text::{Point, Text},
+};
 
 use super::CheckMode;
 use crate::{
     Call,
     edit::Change,
     language::{
-        Fault,
+        Fault, blindspots,
+        features::REFERENCES,
         mentions::{self, module_name},
         symbols,
         target::{Target, is_comment, occurrences, words},
@@ -28,6 +32,11 @@ const MAX_NAMES: usize = 200;
 /// For how many declarations the server is asked which of too many candidates really use them.
 const MAX_REFERENCE_QUERIES: usize = 8;
 
+/// How many files that mention a module are read to see whether they import it.
+const MAX_READ_FILES: usize = 500;
+
+const IMPORTING_WORDS: [&str; 8] =
+    ["export", "from", "import", "include", "mod", "require", "use", "using"];
 const DECLARING_WORDS: [&str; 10] =
     ["class", "def", "enum", "fn", "func", "function", "interface", "struct", "trait", "type"];
 
@@ -51,23 +60,34 @@ pub async fn find(
         declarations.extend(touched(view, change, &mut names).await?);
     }
     names.extend(changes.iter().flat_map(newly_declared));
-    let names: Vec<_> = names.into_iter().take(MAX_NAMES).collect();
     let paths = changes.iter().flat_map(|change| [&change.file.path, change.final_path()]);
     let modules: Vec<_> =
         paths.filter_map(|file| module_name(file)).collect::<BTreeSet<_>>().into_iter().collect();
 
     let mut scores = BTreeMap::<PathBuf, u32>::new();
-    for (words, weight) in [(&modules, 2), (&names, 1)] {
-        for file in mentions::files_with(call, site, words).await?.files {
-            *scores.entry(file).or_default() += weight;
+    let mut aliases = BTreeSet::new();
+    for (count, file) in
+        mentions::files_with(call, site, &modules).await?.files.into_iter().enumerate()
+    {
+        // A module's name is often a common word. Past the limit, a mention counts unread.
+        let source = (count < MAX_READ_FILES).then(|| view.source(&file).ok()).flatten();
+        let imports = source.as_ref().map(|source| import_lines(&source.text, &modules));
+        aliases.extend(
+            imports.iter().flatten().flat_map(|line| re_exported_as(line)).map(str::to_owned),
+        );
+        if imports.is_none_or(|imports| !imports.is_empty()) {
+            scores.insert(file, 2);
         }
+    }
+    let names: Vec<_> = names.into_iter().chain(aliases).take(MAX_NAMES).collect();
+    for file in mentions::files_with(call, site, &names).await?.files {
+        *scores.entry(file).or_default() += 1;
     }
     let room = view.open_budget().saturating_sub(changes.len());
     let limit = if mode == CheckMode::Auto { room.min(AUTO_LIMIT) } else { room };
     if scores.len() > limit {
         for declaration in declarations.iter().take(MAX_REFERENCE_QUERIES) {
-            let Some(references) = if_supported(mentions::references(view, declaration).await)?
-            else {
+            let Some(references) = if_supported(declaration.ask(view, REFERENCES).await)? else {
                 break;
             };
             references
@@ -79,18 +99,55 @@ pub async fn find(
         scores.remove(&change.file.path);
     }
 
-    let outside: Vec<_> =
-        scores.keys().filter(|file| !file.starts_with(&site.root)).cloned().collect();
-    let mut left_out = match changes.iter().find(|change| change.file.old.is_some()) {
-        Some(origin) if !outside.is_empty() => view.reach(&origin.file.path, outside).await?.beyond,
-        _ => outside,
-    };
+    let mut left_out: Vec<_> =
+        scores.keys().filter(|file| !site.family.handles(file)).cloned().collect();
+    let outside: Vec<_> = scores
+        .keys()
+        .filter(|file| !file.starts_with(&site.root) && site.family.handles(file))
+        .cloned()
+        .collect();
+    match changes.iter().find(|change| change.file.old.is_some()) {
+        Some(origin) if !outside.is_empty() => {
+            let reach = view.reach(&origin.file.path, outside).await?;
+            let loadable = &reach.if_opened[..reach.if_opened.len().min(limit)];
+            left_out.extend(blindspots::through_built_declarations(view, loadable, &names).await?);
+            left_out.extend(reach.beyond);
+        }
+        _ => left_out.extend(outside),
+    }
     left_out.iter().for_each(|file| _ = scores.remove(file));
     let mut ranked: Vec<_> = scores.into_iter().collect();
     ranked.sort_by_key(|(_, score)| std::cmp::Reverse(*score));
     let mut files: Vec<_> = ranked.into_iter().map(|(file, _)| file).collect();
     left_out.splice(..0, files.split_off(files.len().min(limit)));
     Ok(Dependents { files, left_out })
+}
+
+/// The lines of `text` that import one of `modules`. In a list of imports, a line holds just one.
+fn import_lines<'a>(text: &'a Text, modules: &[String]) -> Vec<&'a str> {
+    let numbers: BTreeSet<_> = modules
+        .iter()
+        .flat_map(|module| occurrences(text.as_str(), module))
+        .map(|at| text.point(at).line)
+        .collect();
+    let is_import = |line: &&str| {
+        words(line).any(|word| IMPORTING_WORDS.contains(&word))
+            || !line.contains(['(', '=', ':']) && line.split_whitespace().count() <= 3
+            || line.contains("::")
+    };
+    numbers
+        .into_iter()
+        .filter_map(|number| text.line(number))
+        .filter(|line| !is_comment(line))
+        .filter(is_import)
+        .collect()
+}
+
+/// The names under which an import line passes things on, as in `export { default as Button }`.
+fn re_exported_as(line: &str) -> impl Iterator<Item = &str> {
+    let is_passed_on =
+        words(line).next().is_some_and(|first| ["export", "pub", "from"].contains(&first));
+    line.split(" as ").skip(1).filter(move |_| is_passed_on).filter_map(|rest| words(rest).next())
 }
 
 /// The declarations that `change` touches, innermost first. Their names, and the names that it
@@ -144,14 +201,7 @@ async fn touched(
         };
         names.extend(removed.into_iter().take(MAX_NAMES).filter(is_gone).map(str::to_owned));
     }
-    let target = |symbol: symbols::Symbol| Target {
-        file: file.clone(),
-        text: text.clone(),
-        offset: symbol.name_at,
-        name: symbol.name,
-        note: None,
-    };
-    Ok(symbols.into_iter().map(target).collect())
+    Ok(symbols.into_iter().map(|symbol| Target::at(file, text.clone(), symbol.name_at)).collect())
 }
 
 /// The names that `change` declares, which can mend or clash with code that does not import them.

@@ -5,21 +5,24 @@
 
 mod comparison;
 mod dependents;
+mod owed;
 mod report;
 
 use std::{
     collections::{BTreeMap, HashMap},
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
 use bifrost_actors::{
     backend::{Access, Key, Substitutes, View},
+    lock,
     problem::Findings,
 };
 use dependents::Dependents;
 use futures_util::{TryStreamExt, future::join_all, stream};
+pub use owed::Owed;
 pub use report::CheckReport;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -107,6 +110,9 @@ impl Check {
         let call = self.call.with_timeout(self.time_left.min(left));
         let looks = join_all(self.parts.iter().map(|part| part.look_after(&call, dry_run))).await;
         for (part, (after, ended)) in self.parts.iter().zip(looks) {
+            if !dry_run {
+                part.carry_over(&call.bifrost.owed, &after);
+            }
             comparison::compare(&call, part, after, ended.err(), &mut self.report);
         }
         self.report
@@ -117,6 +123,7 @@ impl Part {
     async fn look_before(&mut self, call: &Call, mode: CheckMode) {
         let (dependents, found) = (Mutex::new(None), Mutex::default());
         let (part, dependents_slot, found_slot) = (&*self, &dependents, &found);
+        let owed = &call.bifrost.owed.in_site(&part.site, FILES_AT_ONCE);
         let existing = part.changes.iter().find(|change| change.file.old.is_some());
         let files = existing.map(|change| change.file.path.clone()).into_iter().collect();
         let question = Question {
@@ -129,12 +136,20 @@ impl Part {
         _ = question
             .ask(|view| async move {
                 let changes = &part.changes[..part.changes.len().min(view.open_budget())];
-                let chosen = dependents::find(call, &part.site, &view, changes, mode).await?;
+                let mut chosen = dependents::find(call, &part.site, &view, changes, mode).await?;
+                let is_new = |file: &&PathBuf| {
+                    !chosen.files.contains(file)
+                        && changes.iter().all(|change| change.file.path != **file)
+                };
+                chosen.files.extend(owed.keys().filter(is_new).cloned().collect::<Vec<_>>());
                 let existing = changes
                     .iter()
                     .filter(|change| change.file.old.is_some())
                     .map(|change| change.file.path.clone());
-                let files: Vec<_> = existing.chain(chosen.files.iter().cloned()).collect();
+                let files = existing
+                    .chain(chosen.files.iter().cloned())
+                    .filter(|file| !owed.contains_key(file))
+                    .collect();
                 *lock(dependents_slot) = Some((changes.len(), chosen));
                 gather(&view, files, true, found_slot).await
             })
@@ -143,6 +158,22 @@ impl Part {
             (self.checked, self.dependents) = (checked, Some(dependents));
         }
         self.before = std::mem::take(&mut lock(&found));
+        for (file, earlier) in owed {
+            self.before.remove(file);
+            self.before.extend(earlier.clone().map(|earlier| (file.clone(), earlier)));
+        }
+    }
+
+    /// Notes the files that `after` does not cover, for the next check.
+    fn carry_over(&self, owed: &Owed, after: &Findings) {
+        for file in self.files_after() {
+            let before = self.before.get(&file);
+            let was_built = before.is_some_and(|before| before.build.is_some());
+            match after.get(&file) {
+                Some(found) if found.build.is_some() || !was_built => owed.settle(&file),
+                _ => owed.add(file, before.cloned()),
+            }
+        }
     }
 
     async fn look_after(&self, call: &Call, dry_run: bool) -> (Findings, Result<()>) {
@@ -157,7 +188,14 @@ impl Part {
                 gather(&view, self.files_after().collect(), false, found_slot).await
             })
             .await;
-        (std::mem::take(&mut lock(&found)), ended)
+        let mut found = std::mem::take(&mut *lock(&found));
+        if dry_run
+            && self.files_after().any(|file| file.parent().is_some_and(|folder| !folder.exists()))
+        {
+            let doubt = "a folder of this change does not exist yet, so imports from it may fail only in this dry run";
+            found.values_mut().for_each(|found| found.doubt = Some(doubt.into()));
+        }
+        (found, ended)
     }
 
     /// The changed files that still exist, then their dependents.
@@ -186,6 +224,16 @@ async fn parts(call: &Call, changes: &[Change], report: &mut CheckReport) -> Res
         .filter(|change| !change.is_idle())
         .filter_map(|change| Some((change, families.find(&change.file.path)?)))
         .collect();
+    let defines_project =
+        |file: &Path| families.all().iter().any(|family| family.is_project_file(file));
+    for change in
+        changes.iter().filter(|change| !change.is_idle() && defines_project(&change.file.path))
+    {
+        report.skip(format!(
+            "{} can affect any file of its project; run lsp diagnostics on the folder",
+            call.shown(&change.file.path)
+        ));
+    }
     if sources.is_empty() {
         return Ok(Vec::new());
     }
@@ -256,8 +304,4 @@ async fn gather(
         Ok(())
     };
     stream::iter(files.into_iter().map(Ok)).try_for_each_concurrent(FILES_AT_ONCE, check).await
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,18 +1,6 @@
 //! The long-lived commands, `mcp` and `serve`, and what ends them.
 
-use std::{
-    io,
-    pin::Pin,
-    task::{Context, Poll, ready},
-    time::Duration,
-};
-
-use rmcp::{ServiceExt, service::ServerInitializeError};
 use serde::Serialize;
-use tokio::{
-    io::{AsyncRead, ReadBuf},
-    sync::oneshot,
-};
 
 use super::{
     Session,
@@ -23,10 +11,6 @@ use crate::{
     Error, Result, mcp,
     tools::{self, Report, Status},
 };
-
-/// How long calls get to answer once the client has closed the input. A script that pipes its
-/// requests in still gets quick answers, and a client that is leaving is not kept.
-const LAST_ANSWERS_TIME: Duration = Duration::from_millis(500);
 
 #[derive(clap::Parser)]
 pub struct Mcp {
@@ -49,52 +33,13 @@ impl Mcp {
         // The tools work without a socket. `bifrost doctor` says why there is none.
         let host = Host::start(&session.bifrost, Role::Mcp, None).ok();
         let ended = tokio::select! {
-            ended = until_input_ends(server) => ended,
+            ended = server.serve_stdio() => ended,
             () = told_to_end => Ok(()),
         };
         if let Some(host) = host {
             host.close().await;
         }
         ended.map(|()| Status::Success)
-    }
-}
-
-async fn until_input_ends(server: mcp::Server) -> Result<()> {
-    let (reader, writer) = rmcp::transport::io::stdio_pipes();
-    let (open, closed) = oneshot::channel();
-    let running = match server.serve((Input { reader, open: Some(open) }, writer)).await {
-        Ok(running) => running,
-        Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
-        Err(error) => return Err(Error::failed(error)),
-    };
-    let overdue = async {
-        _ = closed.await;
-        tokio::time::sleep(LAST_ANSWERS_TIME).await;
-    };
-    tokio::select! {
-        ended = running.waiting() => ended.map(drop).map_err(Error::failed),
-        () = overdue => Ok(()),
-    }
-}
-
-/// A reader that drops `open` at the end of its input.
-struct Input<Reader> {
-    reader: Reader,
-    open: Option<oneshot::Sender<()>>,
-}
-
-impl<Reader: AsyncRead + Unpin> AsyncRead for Input<Reader> {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-        buffer: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
-        let room = buffer.remaining();
-        let read = ready!(Pin::new(&mut self.reader).poll_read(context, buffer));
-        if room > 0 && buffer.remaining() == room {
-            self.open = None;
-        }
-        Poll::Ready(read)
     }
 }
 

@@ -1,9 +1,6 @@
 //! Fills in what a server leaves out of an answer even for files that it has open.
 
-use std::{
-    collections::HashSet,
-    path::{Path, PathBuf},
-};
+use std::path::PathBuf;
 
 use bifrost_actors::{backend::View, protocol::document};
 use futures_util::future::try_join_all;
@@ -27,7 +24,7 @@ pub async fn references(
     target: &Target,
     files: &[PathBuf],
 ) -> Result<(Vec<Location>, Vec<PathBuf>), Fault> {
-    let declared = Locations::of(&DEFINITION.ask(view, target.params(view)).await?).found;
+    let declared = target.ask(view, DEFINITION).await?.found;
     let (mut found, mut left, mut room) = (Vec::new(), Vec::new(), MAX_LOOKUPS);
     for file in files {
         let text = view.open(file)?;
@@ -52,14 +49,9 @@ pub async fn references(
     Ok((found, left))
 }
 
-/// Those of `references` that are calls, in the files of which `known` has none.
-pub async fn calls(
-    view: &View,
-    known: &Locations,
-    references: Locations,
-) -> Result<Vec<Location>, Fault> {
-    let known: HashSet<&Path> = known.files().collect();
-    let mut calls = Vec::new();
+/// Those of `references` that are calls, each with its caller.
+pub async fn calls(view: &View, references: Locations) -> Result<Locations, Fault> {
+    let mut calls = Locations::default();
     for in_file in references
         .sorted()
         .found
@@ -67,8 +59,7 @@ pub async fn calls(
         .collect::<Vec<_>>()
     {
         let file = &in_file[0].file;
-        let Some(source) = view.source(file).ok().filter(|_| !known.contains(file.as_path()))
-        else {
+        let Ok(source) = view.source(file) else {
             continue;
         };
         let text = source.text.as_str();
@@ -91,11 +82,42 @@ pub async fn calls(
         {
             let caller =
                 symbols.iter().rfind(|symbol| !symbol.is_local && symbol.span.contains(&offset));
-            calls.push(Location {
+            calls.found.push(Location {
                 label: caller.map(|caller| format!("in {}", caller.name)),
                 ..place.clone()
             });
         }
     }
     Ok(calls)
+}
+
+/// Those of `files` outside the root in which one of `names` leads to a declaration file inside it.
+/// They see the package as it was last built, so to the server they have nothing to do with its source.
+pub async fn through_built_declarations(
+    view: &View,
+    files: &[PathBuf],
+    names: &[String],
+) -> Result<Vec<PathBuf>, Fault> {
+    const MENTIONS_PER_FILE: usize = 8;
+    let root = &view.backend().launch().key.root;
+    let mut found = Vec::new();
+    for file in files.iter().filter(|file| !file.starts_with(root)).collect::<Vec<_>>() {
+        let Ok(text) = view.open(file) else { continue };
+        let offsets: Vec<_> = names
+            .iter()
+            .flat_map(|name| occurrences(text.as_str(), name))
+            .take(MENTIONS_PER_FILE)
+            .collect();
+        for offset in offsets {
+            let declared = Target::at(file, text.clone(), offset).ask(view, DEFINITION).await?;
+            if declared
+                .files()
+                .any(|file| file.starts_with(root) && file.to_string_lossy().contains(".d."))
+            {
+                found.push(file.clone());
+                break;
+            }
+        }
+    }
+    Ok(found)
 }

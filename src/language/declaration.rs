@@ -1,14 +1,14 @@
-//! The whole lines of one declaration, with its comments and attributes.
+//! The whole lines of one declaration, with its comments, attributes and overloads.
 
 use std::ops::Range;
 
 use bifrost_actors::text::Text;
 
-use super::{Fault, Question, locate, target};
+use super::{
+    Fault, Question, locate,
+    target::{self, occurrences, words},
+};
 use crate::{Call, Result};
-
-/// What can stand on the lines before a declaration and belong to it. Not every server counts them in.
-const LEAD_INS: [&str; 7] = ["//", "#[", "# ", "@", "[", "template", "--"];
 
 /// The numbers of the lines that declare `symbol` in the file that the caller named.
 pub async fn lines_of(call: &Call, given: &str, symbol: &str) -> Result<Range<usize>> {
@@ -16,54 +16,128 @@ pub async fn lines_of(call: &Call, given: &str, symbol: &str) -> Result<Range<us
     let file = &file;
     Question::about(call, &site, "read", file)
         .ask(|view| async move {
-            let span = target::declaration(&view, file, symbol).await?.span;
+            let declaration = target::declaration(&view, file, symbol, true).await?;
             let text = view.open(file)?;
+            let layout = Layout {
+                text: &text,
+                language: view.backend().launch().language_of(file).unwrap_or_default(),
+            };
             // A range that ends with a line break does not include the next line.
-            let end = span.start + text.as_str()[span.clone()].trim_end().len();
-            let (first, last) = (text.point(span.start).line, text.point(end).line);
-            let last = if first == last { statement_end(&text, first) } else { last };
+            let source = text.as_str()[declaration.span.clone()].trim_end();
+            // Some servers give a variable the range of its name alone.
+            let is_name_only = words(source).eq([source]);
+            let end = declaration.span.start
+                + if is_name_only {
+                    statement_length(&text.as_str()[declaration.span.start..])
+                } else {
+                    source.len()
+                };
+            let mut first = layout.lead_in_start(text.point(declaration.span.start).line);
+            while let Some(earlier) = layout.namesake_above(first, declaration.short_name()) {
+                first = layout.lead_in_start(earlier);
+            }
             if view.is_outdated().await? {
                 Err(Fault::Outdated)
             } else {
-                Ok(lead_in_start(&text, first)..last + 1)
+                Ok(first..text.point(end).line + 1)
             }
         })
         .await
 }
 
-fn lead_in_start(text: &Text, mut first: usize) -> usize {
-    let line = |number: usize| text.line(number).unwrap_or_default().trim();
-    loop {
-        let above = line(first - 1);
-        if above.ends_with("*/") {
-            match (1..first)
-                .rfind(|number| line(*number).contains("/*"))
-                .filter(|number| line(*number).starts_with("/*"))
-            {
+struct Layout<'a> {
+    text: &'a Text,
+    language: &'a str,
+}
+
+impl Layout<'_> {
+    fn line(&self, number: usize) -> &str {
+        self.text.line(number).unwrap_or_default()
+    }
+
+    /// The first of the comments and attributes above line `first`. Not every server counts them in.
+    fn lead_in_start(&self, mut first: usize) -> usize {
+        let (comment, attribute) = match self.language {
+            "python" => ("#", "@"),
+            "shellscript" | "ruby" | "elixir" => ("#", "#"),
+            "lua" | "haskell" | "sql" => ("--", "--"),
+            "rust" => ("//", "#["),
+            "csharp" => ("//", "["),
+            "c" | "cpp" => ("//", "template"),
+            _ => ("//", "@"),
+        };
+        loop {
+            let above = self.line(first - 1).trim();
+            let is_comment = above.starts_with(comment) && !above[comment.len()..].starts_with('!');
+            if is_comment || above.starts_with(attribute) && !above.ends_with(['{', '}', ';']) {
+                first -= 1;
+                continue;
+            }
+            let opening = above
+                .ends_with("*/")
+                .then(|| (1..first).rfind(|number| self.line(*number).contains("/*")))
+                .flatten();
+            match opening.filter(|number| self.line(*number).trim_start().starts_with("/*")) {
                 Some(opening) => first = opening,
                 None => return first,
             }
-        } else if (above == "#" || LEAD_INS.iter().any(|start| above.starts_with(start)))
-            && !above.starts_with("//!")
-            && !above.ends_with(['{', ';'])
-            || above.starts_with("///")
-        {
-            first -= 1;
-        } else {
-            return first;
         }
+    }
+
+    /// The Python `def` of the same name just above line `first`: an overload, or a property's
+    /// getter. pyright lists only the last of them.
+    fn namesake_above(&self, first: usize, name: &str) -> Option<usize> {
+        let indentation = |line: &str| line.len() - line.trim_start().len();
+        let own = indentation(self.line(first));
+        let begins_statement = |number: &usize| {
+            let line = self.line(*number);
+            indentation(line) <= own
+                && !line.trim().is_empty()
+                && !line.trim_start().starts_with(')')
+        };
+        let above = (1..first).rfind(begins_statement).filter(|_| self.language == "python")?;
+        let line = self.line(above);
+        (indentation(line) == own && occurrences(line, &format!("def {name}")).next().is_some())
+            .then_some(above)
     }
 }
 
-/// Servers give a variable the range of its name alone, while its value can run over many lines.
-fn statement_end(text: &Text, first: usize) -> usize {
-    let (mut depth, mut quotes) = (0, 0);
-    let is_last = |number: &usize| {
-        let line = text.line(*number).unwrap_or_default();
-        depth += line.matches(['(', '[', '{']).count() as isize
-            - line.matches([')', ']', '}']).count() as isize;
-        quotes += line.matches("\"\"\"").count() + line.matches("'''").count();
-        depth <= 0 && quotes % 2 == 0 && !line.ends_with('\\')
-    };
-    (first..=text.line_count()).find(is_last).unwrap_or(first)
+/// How far the statement that starts `source` runs: to a line's end outside brackets and strings.
+fn statement_length(source: &str) -> usize {
+    let (mut depth, mut at) = (0_usize, 0);
+    while let Some(character) = source[at..].chars().next() {
+        let rest = &source[at..];
+        let quote =
+            ["\"\"\"", "'''", "\"", "'", "`"].into_iter().find(|quote| rest.starts_with(quote));
+        at += match (character, quote) {
+            (_, Some(quote)) => string_length(rest, quote),
+            ('\n', _) if depth == 0 && !source[..at].trim_end_matches('\r').ends_with('\\') => {
+                return at;
+            }
+            ('#', _) => rest.find('\n').unwrap_or(rest.len()),
+            ('(' | '[' | '{', _) => {
+                depth += 1;
+                1
+            }
+            (')' | ']' | '}', _) => {
+                depth = depth.saturating_sub(1);
+                1
+            }
+            _ => character.len_utf8(),
+        };
+    }
+    source.trim_end().len()
+}
+
+fn string_length(source: &str, quote: &str) -> usize {
+    let mut characters = source.char_indices().skip(quote.len());
+    while let Some((at, character)) = characters.next() {
+        match character {
+            '\\' => _ = characters.next(),
+            '\n' if quote == "'" || quote == "\"" => return at,
+            _ if source[at..].starts_with(quote) => return at + quote.len(),
+            _ => {}
+        }
+    }
+    source.len()
 }

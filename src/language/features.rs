@@ -11,6 +11,30 @@ pub const DEFINITION: Feature = Feature {
     method: "textDocument/definition",
     capability: "/definitionProvider",
 };
+pub const HOVER: Feature =
+    Feature { name: "hover", method: "textDocument/hover", capability: "/hoverProvider" };
+pub const TYPE_DEFINITION: Feature = Feature {
+    name: "typeDefinition",
+    method: "textDocument/typeDefinition",
+    capability: "/typeDefinitionProvider",
+};
+pub const IMPLEMENTATION: Feature = Feature {
+    name: "implementation",
+    method: "textDocument/implementation",
+    capability: "/implementationProvider",
+};
+pub const REFERENCES: Feature = Feature {
+    name: "references",
+    method: "textDocument/references",
+    capability: "/referencesProvider",
+};
+pub const CALL_HIERARCHY: Feature = Feature {
+    name: "call hierarchies",
+    method: "textDocument/prepareCallHierarchy",
+    capability: "/callHierarchyProvider",
+};
+pub const RENAME: Feature =
+    Feature { name: "rename", method: "textDocument/rename", capability: "/renameProvider" };
 pub const WORKSPACE_SYMBOL: Feature = Feature {
     name: "workspaceSymbol",
     method: "workspace/symbol",

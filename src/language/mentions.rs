@@ -11,18 +11,14 @@ use std::{
 
 use bifrost_actors::backend::View;
 
-use super::{Fault, Feature, Scope, blindspots, locations::Locations, symbols, target::Target};
+use super::{
+    Fault, Scope, blindspots, locations::Locations, symbols, target::Target, usages::Usages,
+};
 use crate::{
     Call,
     render::{counted, some_of},
     search,
     servers::Site,
-};
-
-const REFERENCES: Feature = Feature {
-    name: "references",
-    method: "textDocument/references",
-    capability: "/referencesProvider",
 };
 
 /// The files that mention a name and that an answer does not cover.
@@ -32,14 +28,17 @@ pub struct Unexamined {
     pub over_limit: Vec<PathBuf>,
     /// They are not part of the server's project, and cannot be made so.
     pub beyond: Vec<PathBuf>,
+    /// They reach the symbol through the declaration files that its package builds.
+    pub through_build: Vec<PathBuf>,
     pub unreadable: usize,
     /// No other file can name the symbol, so none had to be examined.
     pub is_local: bool,
     /// They are open, may lie beyond the server's main project, and are not in its answer.
-    silent: Vec<PathBuf>,
+    pub(super) silent: Vec<PathBuf>,
 }
 
-/// The files of the site's family, in its repository, that hold one of `words`.
+/// The files in the site's repository that hold one of `words`: those of its family, and those
+/// that embed its language.
 pub async fn files_with(
     call: &Call,
     site: &Site,
@@ -48,7 +47,8 @@ pub async fn files_with(
     if words.iter().all(String::is_empty) || crate::paths::is_too_broad(&site.tree) {
         return Ok(search::Mentions { files: Vec::new(), unreadable: 0 });
     }
-    Ok(search::files_mentioning(call, &site.tree, words, &site.family.extensions()).await?)
+    Ok(search::files_mentioning(call, &site.tree, words, &site.family.searched_extensions())
+        .await?)
 }
 
 /// The word by which other files import `file`.
@@ -59,69 +59,9 @@ pub fn module_name(file: &Path) -> Option<String> {
     Some(if is_named_by_folder { file.parent()?.file_name()?.to_str()? } else { stem }.to_owned())
 }
 
-/// The server's own list of the references to `target`, with its declaration.
-pub async fn references(view: &View, target: &Target) -> Result<Locations, Fault> {
-    let mut params = target.params(view);
-    params["context"] = serde_json::json!({ "includeDeclaration": true });
-    Ok(Locations::of(&REFERENCES.ask(view, params).await?))
-}
-
-/// Every reference to `target`.
-pub async fn all_references(
-    call: &Call,
-    site: &Site,
-    view: &View,
-    target: &Target,
-) -> Result<(Locations, Unexamined), Fault> {
-    let (mut found, mut unexamined) =
-        complete(call, site, view, target, || references(view, target)).await?;
-    if !unexamined.silent.is_empty() && view.blindspots().references {
-        let (more, left) = blindspots::references(view, target, &unexamined.silent).await?;
-        found.found.extend(more);
-        unexamined.over_limit.extend(left);
-    }
-    Ok((found, unexamined))
-}
-
-/// Every call to `target`, where `ask` gives the server's list.
-pub async fn all_calls<Asked: Future<Output = Result<Locations, Fault>>>(
-    call: &Call,
-    site: &Site,
-    view: &View,
-    target: &Target,
-    ask: impl Fn() -> Asked,
-) -> Result<(Locations, Unexamined), Fault> {
-    let (mut found, unexamined) = complete(call, site, view, target, ask).await?;
-    if unexamined.silent.is_empty() || !view.blindspots().calls {
-        return Ok((found, unexamined));
-    }
-    let (mut references, examined) = all_references(call, site, view, target).await?;
-    references.found.retain(|place| unexamined.silent.contains(&place.file));
-    let more = blindspots::calls(view, &found, references).await?;
-    found.found.extend(more);
-    Ok((found, examined))
-}
-
-/// Every implementation of `target`, where `ask` gives the server's list.
-pub async fn all_implementations<Asked: Future<Output = Result<Locations, Fault>>>(
-    call: &Call,
-    site: &Site,
-    view: &View,
-    target: &Target,
-    ask: impl Fn() -> Asked,
-) -> Result<(Locations, Unexamined), Fault> {
-    let (found, mut unexamined) = complete(call, site, view, target, ask).await?;
-    if view.blindspots().calls {
-        unexamined.beyond.append(&mut unexamined.silent);
-    }
-    Ok((found, unexamined))
-}
-
 /// Asks, brings in the files that the answer may have skipped, and asks again if there were any.
-async fn complete<Asked: Future<Output = Result<Locations, Fault>>>(
-    call: &Call,
-    site: &Site,
-    view: &View,
+pub(super) async fn complete<Asked: Future<Output = Result<Locations, Fault>>>(
+    Usages { call, site, view }: Usages<'_>,
     target: &Target,
     ask: impl Fn() -> Asked,
 ) -> Result<(Locations, Unexamined), Fault> {
@@ -142,7 +82,9 @@ async fn complete<Asked: Future<Output = Result<Locations, Fault>>>(
         return Ok((locations, Unexamined { is_local: true, ..Unexamined::default() }));
     }
 
-    let reach = view.reach(&target.file, left_out).await?;
+    let (own, embedding): (Vec<_>, Vec<_>) =
+        left_out.into_iter().partition(|file| site.family.handles(file));
+    let reach = view.reach(&target.file, own).await?;
     let open: HashSet<PathBuf> = open.into_iter().collect();
     let (silent, mut closed): (Vec<_>, Vec<_>) =
         reach.if_opened.into_iter().partition(|file| open.contains(file));
@@ -153,10 +95,10 @@ async fn complete<Asked: Future<Output = Result<Locations, Fault>>>(
         closed.into_iter().partition(|file| view.open(file).is_ok());
     unexamined = Unexamined {
         over_limit,
-        beyond: reach.beyond,
+        beyond: [reach.beyond, embedding].concat(),
         silent,
         unreadable: unexamined.unreadable + unreadable.len(),
-        is_local: false,
+        ..unexamined
     };
     if !opened.is_empty() {
         view.absorb(&opened).await?;
@@ -165,6 +107,12 @@ async fn complete<Asked: Future<Output = Result<Locations, Fault>>>(
         drop_answered(&mut unexamined.silent, &locations);
         drop_answered(&mut unexamined.over_limit, &locations);
     }
+    unexamined.through_build = blindspots::through_built_declarations(
+        view,
+        &unexamined.silent,
+        std::slice::from_ref(&target.name),
+    )
+    .await?;
     Ok((locations, unexamined))
 }
 
@@ -174,6 +122,23 @@ fn drop_answered(files: &mut Vec<PathBuf>, locations: &Locations) {
 }
 
 impl Unexamined {
+    pub fn is_empty(&self) -> bool {
+        self.over_limit.len() + self.beyond.len() + self.through_build.len() + self.unreadable == 0
+    }
+
+    pub(super) fn add(&mut self, other: Self) {
+        for (files, more) in [
+            (&mut self.over_limit, other.over_limit),
+            (&mut self.beyond, other.beyond),
+            (&mut self.through_build, other.through_build),
+        ] {
+            files.extend(more);
+            files.sort();
+            files.dedup();
+        }
+        self.unreadable = self.unreadable.max(other.unreadable);
+    }
+
     /// Adds to `scope` what the answer about `name` leaves out.
     pub fn note(&self, name: &str, scope: &mut Scope) {
         let (inside, outside): (Vec<_>, Vec<_>) =
@@ -185,7 +150,12 @@ impl Unexamined {
                 "past the limit of what is examined at once; use grep there",
             ),
             (&inside, "incomplete", "in no project that the server has loaded"),
-            (&outside, "not examined", "outside this root; ask from there too"),
+            (
+                &self.through_build,
+                "incomplete",
+                "that use it through built .d.ts files, which the server does not follow",
+            ),
+            (&outside, "incomplete", "outside this root, where it may be another symbol"),
         ];
         for (files, marker, reason) in groups.into_iter().filter(|(files, ..)| !files.is_empty()) {
             let names = some_of(files.iter().map(|file| scope.shown(file)));

@@ -1,16 +1,20 @@
 //! Asking language servers: finding the backend, aiming at a symbol, and making answers complete.
 
 mod attempt;
-mod blindspots;
+pub mod blindspots;
+pub mod calls;
 pub mod declaration;
 pub mod features;
 pub mod folder;
 pub mod locations;
 pub mod mentions;
 pub mod overlays;
+mod overrides;
+mod relatives;
 mod scope;
 pub mod symbols;
 pub mod target;
+pub mod usages;
 pub mod workspace_edit;
 
 pub use attempt::{Fault, Question, locate, site_of};

@@ -4,12 +4,13 @@ use std::{
     collections::BTreeMap,
     fs,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
     time::SystemTime,
 };
 
 use bifrost_actors::{
     backend::{Source, Substitutes},
+    lock,
     text::Text,
 };
 
@@ -33,7 +34,7 @@ type OnDisk = Option<(SystemTime, u128)>;
 impl Overlays {
     /// A refusal leaves the earlier overlay of `file` in force. This blocks.
     pub fn set(&self, file: &Path, text: Arc<Text>) -> Result<()> {
-        let mut overlays = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut overlays = lock(&self.0);
         // The disk's own text is no overlay, which gives a way to end one.
         if Source::read(file).is_ok_and(|source| source.text == text) {
             overlays.remove(file);
@@ -59,7 +60,7 @@ impl Overlays {
 
     /// The overlays of the wanted files that are still in force. This blocks.
     pub fn current(&self, is_wanted: impl Fn(&Path) -> bool) -> Substitutes {
-        let mut overlays = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut overlays = lock(&self.0);
         overlays.retain(|path, overlay| !is_wanted(path) || overlay.under == on_disk(path));
         overlays
             .iter()

@@ -12,10 +12,13 @@ use crate::{Call, paths, trust};
 pub struct Scope {
     /// The language family.
     pub family: String,
-    /// The server's root, where the result's relative paths start.
+    /// The server's root.
     pub root: PathBuf,
     /// What is missing and what to do, each led by a marker such as `incomplete`.
     pub notes: Vec<String>,
+    /// Where the caller's relative paths start.
+    #[serde(skip)]
+    base: PathBuf,
 }
 
 impl Scope {
@@ -41,13 +44,14 @@ impl Scope {
         Self {
             family: launch.key.family.clone(),
             root: root.clone(),
+            base: call.dir.clone(),
             notes: gaps.chain(untrusted).chain(warnings).collect(),
         }
     }
 
-    /// `path` as the result shows it.
+    /// A form of `path` that the caller can pass back.
     pub(crate) fn shown(&self, path: &std::path::Path) -> String {
-        paths::shown(&self.root, path)
+        paths::shown(&self.base, path)
     }
 
     /// Whether the answer is known or suspected to be partial.

@@ -132,7 +132,9 @@ fn collect(
         // Some servers select the whole declaration, and the flat form has no selection.
         let selection = span_of(&item["selectionRange"]).unwrap_or(span.clone());
         let name_at = selection.start
-            + occurrences(&text.as_str()[selection], short_name(name)).next().unwrap_or(0);
+            + occurrences(&text.as_str()[selection], short_name(name).trim_start_matches('#'))
+                .next()
+                .unwrap_or(0);
         let containers = match parent {
             Some(parent) => parent.containers.iter().chain([&parent.name]).cloned().collect(),
             None => item["containerName"]

@@ -15,7 +15,9 @@ use bifrost_actors::{
 use serde_json::{Value, json};
 
 use super::{
-    Fault,
+    Fault, Feature,
+    features::REFERENCES,
+    locations::Locations,
     symbols::{self, Symbol},
 };
 use crate::{
@@ -69,16 +71,29 @@ impl Address<'_> {
         let (offset, note) = match self.line {
             Some(line) => on_line(&text, line, symbol, self.character)
                 .map_err(|reason| in_file(file, reason))?,
-            None => (declaration(view, file, symbol).await?.name_at, None),
+            None => (declaration(view, file, symbol, false).await?.name_at, None),
         };
-        let word =
-            Some(word_around(text.as_str(), offset)).filter(|word| word.len() <= MAX_NAME_BYTES);
-        let name = text.as_str()[word.unwrap_or_default()].to_owned();
-        Ok(Target { file: file.to_owned(), text, offset, name, note })
+        Ok(Target { note, ..Target::at(file, text, offset) })
     }
 }
 
 impl Target {
+    pub fn at(file: &Path, text: Arc<Text>, offset: usize) -> Self {
+        let word =
+            Some(word_around(text.as_str(), offset)).filter(|word| word.len() <= MAX_NAME_BYTES);
+        let name = text.as_str()[word.unwrap_or_default()].to_owned();
+        Self { file: file.to_owned(), text, offset, name, note: None }
+    }
+
+    /// The places that the server gives for this position, with the declaration among references.
+    pub async fn ask(&self, view: &View, feature: Feature) -> Result<Locations, Fault> {
+        let mut params = self.params(view);
+        if feature.method == REFERENCES.method {
+            params["context"] = json!({ "includeDeclaration": true });
+        }
+        Ok(Locations::of(&feature.ask(view, params).await?))
+    }
+
     pub fn point(&self) -> Point {
         self.text.point(self.offset)
     }
@@ -100,7 +115,13 @@ pub fn check_length(parameter: &str, name: &str) -> Result<(), Error> {
 }
 
 /// The one declaration in `file` that `wanted` names, as in `total` or `Cart.total`.
-pub async fn declaration(view: &View, file: &Path, wanted: &str) -> Result<Symbol, Fault> {
+/// With `joins_overloads`, several of one name that follow each other count as one.
+pub async fn declaration(
+    view: &View,
+    file: &Path,
+    wanted: &str,
+    joins_overloads: bool,
+) -> Result<Symbol, Fault> {
     let text = view.open(file)?;
     let symbols = symbols::of(view, file).await?;
     let path: Vec<&str> = words(wanted).collect();
@@ -127,9 +148,14 @@ pub async fn declaration(view: &View, file: &Path, wanted: &str) -> Result<Symbo
 
     let reason = match found.as_deref() {
         Some([symbol]) => return Ok((*symbol).clone()),
+        Some(several @ [first, .., last])
+            if joins_overloads && are_overloads(several, &symbols) =>
+        {
+            return Ok(Symbol { span: first.span.start..last.span.end, ..(*first).clone() });
+        }
         Some(several) => {
             let mut reason = format!(
-                "{} match `{wanted}`. Add `line`, or qualify the name:",
+                "{} match `{wanted}`. Qualify the name, or go by line:",
                 counted(several.len(), "declaration")
             );
             for symbol in several.iter().take(MAX_LISTED_MATCHES) {
@@ -149,6 +175,16 @@ pub async fn declaration(view: &View, file: &Path, wanted: &str) -> Result<Symbo
         None => format!("`{wanted}` is not declared here. {}", suggestions(&text, name, 1)),
     };
     Err(in_file(file, reason).into())
+}
+
+fn are_overloads(several: &[&Symbol], all: &[Symbol]) -> bool {
+    let (first, last) = (several[0], several[several.len() - 1]);
+    let is_between = |other: &&Symbol| {
+        other.containers == first.containers
+            && (first.name_at..=last.name_at).contains(&other.name_at)
+    };
+    several.iter().all(|symbol| symbol.containers == first.containers)
+        && all.iter().filter(is_between).count() == several.len()
 }
 
 fn on_line(

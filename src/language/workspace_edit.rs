@@ -310,11 +310,20 @@ fn touches(text: &Text, span: &Range<usize>, name: &str) -> bool {
         .is_some()
 }
 
-/// The files that a `WorkspaceEdit` changes the text of.
-pub fn edited_files(edit: &Value) -> Vec<PathBuf> {
-    let listed = items(&edit["documentChanges"])
-        .iter()
-        .filter_map(|step| step["textDocument"]["uri"].as_str());
-    let mapped = edit["changes"].as_object().into_iter().flatten().map(|(uri, _)| uri.as_str());
-    listed.chain(mapped).filter_map(uri::to_path).collect()
+/// Each list of `TextEdit`s in a `WorkspaceEdit`, with its file.
+pub fn text_edits(edit: &mut Value) -> Vec<(PathBuf, &mut Value)> {
+    let is_listed = edit["documentChanges"].is_array();
+    match edit.get_mut(if is_listed { "documentChanges" } else { "changes" }) {
+        Some(Value::Array(steps)) => {
+            let file = |step: &Value| uri::to_path(step["textDocument"]["uri"].as_str()?);
+            steps
+                .iter_mut()
+                .filter_map(|step| Some((file(step)?, step.get_mut("edits")?)))
+                .collect()
+        }
+        Some(Value::Object(files)) => {
+            files.iter_mut().filter_map(|(uri, edits)| Some((uri::to_path(uri)?, edits))).collect()
+        }
+        _ => Vec::new(),
+    }
 }

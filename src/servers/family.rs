@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 
-use bifrost_actors::backend::language_of;
+use bifrost_actors::backend::{language_of, name_matches};
 
 use super::{
     builtin::{self, Builtin},
@@ -56,13 +56,21 @@ impl Family {
         language_of(&self.languages, file).is_some()
     }
 
-    /// The extensions, without their dots.
-    pub fn extensions(&self) -> Vec<String> {
-        self.languages
-            .keys()
-            .filter_map(|extension| extension.strip_prefix('.'))
+    /// Its own extensions and those of the files that embed its code, without their dots.
+    pub fn searched_extensions(&self) -> Vec<String> {
+        let own = self.languages.keys().filter_map(|extension| extension.strip_prefix('.'));
+        own.chain(self.builtin.iter().flat_map(|builtin| builtin.embedded_in).copied())
             .map(str::to_owned)
             .collect()
+    }
+
+    /// Whether `file` is one of those that define a project.
+    pub fn is_project_file(&self, file: &Path) -> bool {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        self.builtin
+            .iter()
+            .flat_map(|builtin| builtin.project_files)
+            .any(|pattern| name_matches(pattern, &name))
     }
 
     /// How to get a server for the family.

@@ -157,8 +157,8 @@ fn time(case: &Case, rounds: usize, call: impl Fn(&Case) -> String) -> f64 {
 
 /// `bifrost serve`, once it has said that it listens.
 fn serve(sandbox: &Sandbox) -> Child {
-    let mut serve = sandbox.command(&["serve"]).stderr(Stdio::piped()).spawn().unwrap();
-    BufReader::new(serve.stderr.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+    let mut serve = sandbox.command(&["serve"]).stdout(Stdio::piped()).spawn().unwrap();
+    BufReader::new(serve.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
     serve
 }
 

@@ -25,3 +25,4 @@ mod rust_builds;
 mod support;
 #[cfg(unix)]
 mod trust;
+mod usages;

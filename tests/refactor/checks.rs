@@ -116,3 +116,25 @@ fn dependents_past_the_limit_are_counted() {
     );
     assert!(result.len() < 40_000);
 }
+
+#[test]
+fn what_an_unfinished_check_missed_is_reported_by_the_next() {
+    let (sandbox, server) = setup();
+    let mcp = warm(&sandbox);
+    let harmless = |old: &str, new: &str| json!({ "patch": format!("[cart.py]\nFIND \"{old}\"\n+{new}\n"), "check": "full" });
+    // The findings of this check are the next one's baseline.
+    assert_has(&mcp.ok("edit", harmless("()", "(a)")), &["no new problems"]);
+    server.add(Rule::on(PULL, [Step::Error(1, "busy".into())]));
+    assert_has(&mcp.ok("edit", breaking("full")), &["unchecked: "]);
+
+    server.clear_rules();
+    assert_has(&mcp.ok("edit", harmless("(a)", "(b)")), &["1 new problem", "checkout.py"]);
+    assert_has(&mcp.ok("edit", harmless("(b)", "(c)")), &["no new problems"]);
+}
+
+#[test]
+fn a_change_to_a_projects_configuration_is_unchecked() {
+    let (sandbox, _server) = setup();
+    let result = warm(&sandbox).ok("write", json!({ "path": "pyproject.toml", "content": "" }));
+    assert_has(&result, &["unchecked: pyproject.toml"]);
+}

@@ -84,8 +84,8 @@ fn a_file_that_changes_while_the_server_works_is_never_edited_at_old_positions()
         fixture.server.release("rename");
         renaming.join().unwrap()
     });
-    assert!(!answer.is_error, "{answer:?}");
-    fixture.assert_files(&[("b.py", "count\ncount\n")]);
+    assert_has(&answer.text, &["No files were changed", "changed after the server saw it"]);
+    fixture.assert_files(&[FILES[1], ("b.py", "n\nn\n")]);
 }
 
 #[test]
@@ -241,4 +241,14 @@ fn a_rename_is_refused_during_indexing() {
         &["No files were changed", "still indexing"],
     );
     assert_eq!(sandbox.read("a.toy"), b"var n\n");
+}
+
+#[test]
+#[cfg(unix)]
+fn moving_a_link_does_not_move_its_target() {
+    let fixture = Fixture::new();
+    std::os::unix::fs::symlink("a.py", fixture.sandbox.dir.join("link.py")).unwrap();
+    let request = json!({ "operation": "moveFile", "filePath": "link.py", "newName": "c.py" });
+    assert_has(&fixture.mcp.error("refactor", request), &["symbolic link"]);
+    fixture.assert_files(FILES);
 }

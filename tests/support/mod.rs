@@ -10,7 +10,7 @@ pub mod scripted;
 
 pub use mcp::{Answer, Mcp};
 pub use processes::eventually;
-pub use sandbox::{Ran, Sandbox};
+pub use sandbox::{Ran, Sandbox, isolate};
 pub use scripted::{Rule, Scripted, Step};
 
 /// Asserts that `text` holds each of `parts`.

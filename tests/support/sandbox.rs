@@ -56,21 +56,7 @@ impl Sandbox {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_bifrost"));
         command.args(arguments).current_dir(&self.dir).env("BIFROST_HOME", &self.home);
-        for (variable, folder) in [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup")] {
-            if let (None, Some(home)) = (std::env::var_os(variable), std::env::home_dir()) {
-                command.env(variable, home.join(folder));
-            }
-        }
-        command.env("HOME", self.top.join("user")).env("USERPROFILE", self.top.join("user"));
-        for variable in [
-            "BIFROST_CONFIG",
-            "BIFROST_CATALOG",
-            "BIFROST_STRUCTURED",
-            "CODE_REALITY_NODE_BIN_DIR",
-            "VIRTUAL_ENV",
-        ] {
-            command.env_remove(variable);
-        }
+        isolate(&mut command, &self.top.join("user"));
         command
     }
 
@@ -123,5 +109,24 @@ impl From<std::process::Output> for Ran {
             stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
             stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
         }
+    }
+}
+
+/// Gives `command` the home folder `home`, and none of the user's settings but for the Rust toolchain.
+pub fn isolate(command: &mut Command, home: &Path) {
+    for (variable, folder) in [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup")] {
+        if let (None, Some(home)) = (std::env::var_os(variable), std::env::home_dir()) {
+            command.env(variable, home.join(folder));
+        }
+    }
+    command.env("HOME", home).env("USERPROFILE", home);
+    for variable in [
+        "BIFROST_CONFIG",
+        "BIFROST_CATALOG",
+        "BIFROST_STRUCTURED",
+        "CODE_REALITY_NODE_BIN_DIR",
+        "VIRTUAL_ENV",
+    ] {
+        command.env_remove(variable);
     }
 }

@@ -37,6 +37,8 @@ pub struct Document {
     pub sent: Sent,
     /// The text is not the disk's.
     pub is_substitute: bool,
+    /// The backend's watcher reports changes to it, so it need not be looked at on every call.
+    pub is_watched: bool,
     used_at: Instant,
     pin: Pin,
 }
@@ -172,8 +174,14 @@ impl Documents {
         }});
         params["textDocument"]["text"] = text_for(backend, &source);
         backend.notify("textDocument/didOpen", params);
-        let document =
-            Document { source, sent, is_substitute, used_at: sent.at, pin: Pin::default() };
+        let document = Document {
+            source,
+            sent,
+            is_substitute,
+            is_watched: backend.watches(path),
+            used_at: sent.at,
+            pin: Pin::default(),
+        };
         self.open.insert(path.to_owned(), document);
     }
 

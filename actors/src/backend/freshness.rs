@@ -144,12 +144,13 @@ impl Freshness {
                 update.documents.trim(backend, habits.open_limit);
             }
         }
-        let is_doubtful = |path: &PathBuf| {
-            asked.contains(path) || !self.trees.iter().any(|tree| tree.watcher.covers(path))
-        };
+        let is_blind = self.is_blind();
         let outdated: Vec<PathBuf> = (update.documents.iter())
             .filter(|(path, open)| {
-                open.is_substitute || is_doubtful(path) && !open.source.is_current(path)
+                let is_doubtful = is_blind
+                    || !open.is_watched
+                    || asked.iter().any(|file| file.as_os_str() == path.as_os_str());
+                open.is_substitute || is_doubtful && !open.source.is_current(path)
             })
             .map(|(path, _)| path.clone())
             .filter(|path| !substitutes.contains_key(path))

@@ -19,7 +19,7 @@ mod view;
 use std::{
     path::Path,
     sync::{
-        Arc, Mutex, MutexGuard, PoisonError,
+        Arc, Mutex, MutexGuard,
         atomic::{AtomicBool, AtomicI64, AtomicUsize, Ordering},
     },
     time::Duration,
@@ -42,6 +42,7 @@ use tokio::{
 pub(crate) use transport::tail;
 pub use view::{Access, Gap, Substitutes, View};
 
+pub(crate) use crate::lock;
 use crate::{dialect::Dialect, supervisor::Supervisor, watcher::Watcher};
 
 /// What the actor and its handles both use.
@@ -322,9 +323,4 @@ impl Drop for Lease {
         *lock(&self.0.0.last_used) = Instant::now();
         self.0.0.common.leases.fetch_sub(1, Ordering::Relaxed);
     }
-}
-
-/// A panic in one call must not take the backend from all the others.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

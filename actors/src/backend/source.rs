@@ -1,19 +1,11 @@
 //! A source file as read from disk.
 
-use std::{
-    fs::{self, Metadata},
-    io,
-    path::Path,
-    sync::Arc,
-    time::{Duration, SystemTime},
-};
+use std::{fs, io, path::Path, sync::Arc};
 
-use crate::text::Text;
+use crate::{text::Text, watcher::Stamp};
 
 /// The largest file that is given to a language server.
 pub const MAX_SOURCE_BYTES: u64 = 32 << 20;
-/// The coarsest timestamps in use. A file younger than this can change without its stamp changing.
-const TIMESTAMP_STEP: Duration = Duration::from_secs(2);
 
 /// The decoded text of a file.
 #[derive(Clone)]
@@ -38,8 +30,8 @@ impl Source {
                 MAX_SOURCE_BYTES >> 20
             )));
         }
-        let stamp = Stamp::of(&metadata)
-            .filter(|stamp| stamp.changed.elapsed().is_ok_and(|age| age > TIMESTAMP_STEP));
+        // Windows shows no time of change that a program cannot set back, so files are read again.
+        let stamp = cfg!(unix).then(|| Stamp::at(path));
         let bytes = fs::read(path)?;
         let text = Arc::new(Text::from_bytes(&bytes));
         Ok(Self { is_plain: text.as_str().as_bytes() == bytes, text, stamp })
@@ -56,37 +48,6 @@ impl Source {
 
     /// Whether the file is certain to hold this text still.
     pub(super) fn is_current(&self, path: &Path) -> bool {
-        self.stamp.is_some()
-            && fs::metadata(path).is_ok_and(|metadata| Stamp::of(&metadata) == self.stamp)
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-struct Stamp {
-    /// The time of the last change to the inode, which no program can set back.
-    changed: SystemTime,
-    inode: u64,
-    size: u64,
-}
-
-impl Stamp {
-    #[cfg(unix)]
-    fn of(metadata: &Metadata) -> Option<Self> {
-        use std::os::unix::fs::MetadataExt;
-        let since_epoch = Duration::new(
-            metadata.ctime().try_into().ok()?,
-            metadata.ctime_nsec().try_into().ok()?,
-        );
-        Some(Self {
-            changed: SystemTime::UNIX_EPOCH + since_epoch,
-            inode: metadata.ino(),
-            size: metadata.len(),
-        })
-    }
-
-    /// Windows shows no such time, so files are read again.
-    #[cfg(not(unix))]
-    fn of(_: &Metadata) -> Option<Self> {
-        None
+        self.stamp.is_some_and(|stamp| stamp.still_holds(Stamp::at(path)))
     }
 }

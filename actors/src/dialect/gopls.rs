@@ -41,12 +41,18 @@ impl Dialect for Gopls {
     }
 }
 
+/// Go takes a suffix such as `_windows` or `_arm64` for a build constraint.
 fn is_for_another_system(file: &Path) -> bool {
-    let here = if cfg!(target_os = "macos") { "darwin" } else { std::env::consts::OS };
-    let systems = [
-        "android", "darwin", "freebsd", "ios", "js", "linux", "netbsd", "openbsd", "plan9",
-        "solaris", "wasip1", "windows",
-    ];
+    const SYSTEMS: &str = "aix android darwin dragonfly freebsd illumos ios js linux netbsd openbsd plan9 solaris wasip1 windows \
+        386 amd64 arm arm64 loong64 mips mips64 mips64le mipsle ppc64 ppc64le riscv64 s390x wasm";
+    let here = [std::env::consts::OS, std::env::consts::ARCH].map(|name| match name {
+        "macos" => "darwin",
+        "x86_64" => "amd64",
+        "aarch64" => "arm64",
+        name => name,
+    });
     let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-    stem.split('_').skip(1).any(|part| part != here && systems.contains(&part))
+    stem.split('_')
+        .skip(1)
+        .any(|part| !here.contains(&part) && SYSTEMS.split(' ').any(|name| name == part))
 }

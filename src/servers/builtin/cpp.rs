@@ -23,6 +23,7 @@ pub const FAMILY: Builtin = Builtin {
         (".inl", "cpp"),
         (".ipp", "cpp"),
     ],
+    embedded_in: &[],
     root_markers: &[DATABASE, "build/compile_commands.json", "compile_flags.txt", ".clangd"],
     project_files: &[DATABASE, "compile_flags.txt", ".clangd"],
     widen_root: |_| None,

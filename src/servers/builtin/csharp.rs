@@ -10,6 +10,7 @@ use crate::servers::root::marker_in;
 pub const FAMILY: Builtin = Builtin {
     name: "csharp",
     languages: &[(".cs", "csharp")],
+    embedded_in: &["razor", "cshtml"],
     root_markers: &["*.sln", "*.slnx", "*.csproj"],
     project_files: &["*.sln", "*.slnx", "*.csproj", "Directory.*.props", "global.json"],
     widen_root,

@@ -11,6 +11,7 @@ use crate::{config::fill, servers::executable};
 pub const FAMILY: Builtin = Builtin {
     name: "go",
     languages: &[(".go", "go")],
+    embedded_in: &[],
     root_markers: &["go.work", "go.mod"],
     project_files: &["go.work", "go.mod", "go.sum"],
     widen_root,

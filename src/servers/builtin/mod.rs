@@ -38,6 +38,8 @@ type WiderRoot<'a> = Option<(&'a Path, &'static str)>;
 pub struct Builtin {
     pub name: &'static str,
     pub languages: &'static [(&'static str, &'static str)],
+    /// The extensions of files that hold its code among other things, and that its servers skip.
+    pub embedded_in: &'static [&'static str],
     pub root_markers: &'static [&'static str],
     /// The names of the files, and of the package folders, that define a project.
     pub project_files: &'static [&'static str],

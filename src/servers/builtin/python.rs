@@ -22,6 +22,7 @@ use crate::{
 pub const FAMILY: Builtin = Builtin {
     name: "python",
     languages: &[(".py", "python"), (".pyi", "python")],
+    embedded_in: &["ipynb"],
     root_markers: &[
         "pyproject.toml",
         "pyrightconfig.json",

@@ -20,6 +20,7 @@ use crate::{
 pub const FAMILY: Builtin = Builtin {
     name: "rust",
     languages: &[(".rs", "rust")],
+    embedded_in: &[],
     root_markers: &["Cargo.toml", "rust-project.json"],
     project_files: &["Cargo.toml", "Cargo.lock", "rust-project.json"],
     widen_root,

@@ -23,6 +23,7 @@ pub const FAMILY: Builtin = Builtin {
         (".mjs", "javascript"),
         (".cjs", "javascript"),
     ],
+    embedded_in: &["vue", "svelte", "astro"],
     root_markers: &["tsconfig.json", "jsconfig.json", "package.json"],
     project_files: &["tsconfig*.json", "jsconfig*.json", "package.json", "node_modules"],
     widen_root,

@@ -1,39 +1,21 @@
 //! The operations on one symbol.
 
-use bifrost_actors::{backend::View, protocol::items};
-use serde_json::{Value, json};
+use bifrost_actors::backend::View;
+use serde_json::Value;
 
 use super::{Answer, Listing, Lsp, LspOperation, LspReport, Place};
 use crate::{
-    Call, Error, Result,
+    Call, Result,
     language::{
-        Fault, Feature, Question, Scope,
-        features::DEFINITION,
+        Fault, Question, Scope, calls,
+        features::{DEFINITION, HOVER, TYPE_DEFINITION},
         locate,
-        locations::Locations,
-        mentions::{self, Unexamined},
+        mentions::Unexamined,
         target::Target,
+        usages::Usages,
     },
     render::{clipped, counted},
     servers::Site,
-};
-
-const HOVER: Feature =
-    Feature { name: "hover", method: "textDocument/hover", capability: "/hoverProvider" };
-const TYPE_DEFINITION: Feature = Feature {
-    name: "typeDefinition",
-    method: "textDocument/typeDefinition",
-    capability: "/typeDefinitionProvider",
-};
-const IMPLEMENTATION: Feature = Feature {
-    name: "implementation",
-    method: "textDocument/implementation",
-    capability: "/implementationProvider",
-};
-const CALL_HIERARCHY: Feature = Feature {
-    name: "call hierarchies",
-    method: "textDocument/prepareCallHierarchy",
-    capability: "/callHierarchyProvider",
 };
 
 const MAX_HOVER_LINE: usize = 4000;
@@ -96,16 +78,18 @@ async fn places(
     view: &View,
     target: &Target,
 ) -> Result<Answer, Fault> {
-    let ask = || locations(view, target, request.operation);
+    let usages = Usages { call, site, view };
     let ask_fully = || async {
-        match request.operation {
-            LspOperation::References => mentions::all_references(call, site, view, target).await,
-            LspOperation::IncomingCalls => mentions::all_calls(call, site, view, target, ask).await,
-            LspOperation::Implementation => {
-                mentions::all_implementations(call, site, view, target, ask).await
-            }
-            _ => Ok((ask().await?, Unexamined::default())),
-        }
+        let found = match request.operation {
+            LspOperation::References => return usages.references(target).await,
+            LspOperation::IncomingCalls => return usages.calls(target).await,
+            LspOperation::Implementation => return usages.implementations(target).await,
+            LspOperation::OutgoingCalls => calls::outgoing(view, target).await?,
+            LspOperation::PrepareCallHierarchy => calls::declared(view, target).await?,
+            LspOperation::TypeDefinition => target.ask(view, TYPE_DEFINITION).await?,
+            _ => target.ask(view, DEFINITION).await?,
+        };
+        Ok((found, Unexamined::default()))
     };
     let (mut found, mut unexamined) = ask_fully().await?;
     if view.open_odd_files(found.files().take(view.open_budget())) {
@@ -137,60 +121,4 @@ fn answer(mut scope: Scope, target: &Target, listing: Listing) -> Answer {
         format!("{} ({place})", clipped(&target.name, 200))
     };
     Answer { scope, subject, listing }
-}
-
-async fn locations(
-    view: &View,
-    target: &Target,
-    operation: LspOperation,
-) -> Result<Locations, Fault> {
-    let feature = match operation {
-        LspOperation::Definition => DEFINITION,
-        LspOperation::TypeDefinition => TYPE_DEFINITION,
-        LspOperation::Implementation => IMPLEMENTATION,
-        _ => return calls(view, target, operation).await,
-    };
-    Ok(Locations::of(&feature.ask(view, target.params(view)).await?))
-}
-
-async fn calls(view: &View, target: &Target, operation: LspOperation) -> Result<Locations, Fault> {
-    let functions = CALL_HIERARCHY.ask(view, target.params(view)).await?;
-    if items(&functions).is_empty() && view.gaps().is_empty() {
-        let place = format!("{}:{}", target.file.display(), target.point());
-        return Err(Error::Failed(format!(
-            "{place}: the server finds no function at `{}`. For other symbols, ask for references.",
-            target.name
-        ))
-        .into());
-    }
-    let mut found = Locations::default();
-    let name = |function: &Value| clipped(function["name"].as_str().unwrap_or_default(), 120);
-    for function in items(&functions) {
-        let ask =
-            |method| Feature { method, ..CALL_HIERARCHY }.send(view, json!({ "item": function }));
-        match operation {
-            LspOperation::IncomingCalls => {
-                for call in items(&ask("callHierarchy/incomingCalls").await?) {
-                    for range in items(&call["fromRanges"]) {
-                        found.add(
-                            &call["from"]["uri"],
-                            range,
-                            Some(format!("in {}", name(&call["from"]))),
-                        );
-                    }
-                }
-            }
-            LspOperation::OutgoingCalls => {
-                for call in items(&ask("callHierarchy/outgoingCalls").await?) {
-                    found.add(
-                        &call["to"]["uri"],
-                        &call["to"]["selectionRange"],
-                        Some(name(&call["to"])),
-                    );
-                }
-            }
-            _ => found.add(&function["uri"], &function["selectionRange"], Some(name(function))),
-        }
-    }
-    Ok(found)
 }

@@ -109,7 +109,8 @@ async fn search(
             .push("incomplete: the server gave only part of its list. Use a longer query.".into());
     }
     if exact.found.is_empty() && words(query).eq([query]) {
-        let files = mentions::files_with(call, site, &[query.to_owned()]).await?.files;
+        let mut files = mentions::files_with(call, site, &[query.to_owned()]).await?.files;
+        files.retain(|file| site.family.handles(file));
         let mut unloaded = view.reach(origin, files).await?;
         unloaded.if_opened.append(&mut unloaded.beyond);
         if !unloaded.if_opened.is_empty() {

@@ -53,7 +53,7 @@ pub enum Listing {
 /// A place in a file.
 #[derive(Debug, Serialize)]
 pub struct Place {
-    /// Relative to the root, or absolute outside it.
+    /// A path that can be passed back.
     pub path: String,
     /// The line and column, from 1.
     #[serde(flatten)]

@@ -20,7 +20,7 @@ use crate::{
     language::{
         Fault, Feature, Scope,
         target::{Address, word_around},
-        workspace_edit::{Planner, edited_files},
+        workspace_edit::{Planner, text_edits},
     },
     render::clipped,
     trust,
@@ -76,11 +76,12 @@ pub async fn propose(
     };
     let mut planner = Planner::new(call, view, None);
     let known = folder_listing(file);
-    for edit in edits_of(action, view, request.dry_run).await? {
+    for mut edit in edits_of(action, view, request.dry_run).await? {
         // typescript-language-server itself creates the empty file that it is about to fill.
         // Creating it again within the batch lets undo remove it.
-        for made in edited_files(&edit)
+        for made in text_edits(&mut edit)
             .into_iter()
+            .map(|(file, _)| file)
             .filter(|made| made.parent() == file.parent() && !known.contains(made))
         {
             if made.metadata().is_ok_and(|metadata| metadata.len() == 0)

@@ -13,10 +13,13 @@ use crate::{
     call::blocking,
     edit::Plan,
     language::target::{is_comment, occurrences},
+    paths,
     render::{
         excerpt,
         page::{Page, Window},
     },
+    search,
+    servers::Site,
 };
 
 /// A name, and the files that hold it before the plan is applied.
@@ -38,6 +41,18 @@ pub struct Mention {
 }
 
 impl OldName {
+    /// `name` in files of every kind, as templates, scripts and docs name code too.
+    pub async fn anywhere(call: &Call, site: &Site, name: String) -> Result<Self> {
+        let folder = if paths::is_too_broad(&site.tree) {
+            return Ok(Self { name, files: Vec::new() });
+        } else {
+            &site.tree
+        };
+        let files =
+            search::files_mentioning(call, folder, std::slice::from_ref(&name), &[]).await?.files;
+        Ok(Self { name, files })
+    }
+
     pub async fn remaining(
         self,
         call: &Call,
@@ -69,7 +84,9 @@ impl OldName {
                 }));
             }
             // Code that was missed matters more than comments, so it gets the room first.
-            found.sort_by_key(|mention| is_comment(&mention.text));
+            let is_use =
+                |line: &str| line.contains(&format!("{}(", self.name)) || line.contains("import ");
+            found.sort_by_key(|mention| (is_comment(&mention.text), !is_use(&mention.text)));
             let mut page = window.take(found.into_iter(), |mention| {
                 let size = mention.text.len() + mention.path.len();
                 (mention, size)

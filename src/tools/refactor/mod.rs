@@ -1,6 +1,7 @@
 //! `refactor`: changes that a language server works out, applied like any other edit.
 
 mod actions;
+mod clashes;
 mod format;
 mod imports;
 mod leftovers;
@@ -20,7 +21,7 @@ use crate::{
     Call, Error, Result,
     check::CheckMode,
     edit::{self, ApplyOptions, Detail, EditResult, Plan},
-    language::{Fault, Question, Scope, locate, target::Address, workspace_edit::edited_files},
+    language::{Fault, Question, Scope, locate, target::Address, workspace_edit::text_edits},
     render::{
         counted,
         page::{Page, Window},
@@ -59,6 +60,10 @@ pub struct Refactor {
     /// The title of the code action to apply
     #[cfg_attr(feature = "cli", arg(long, value_name = "TITLE"))]
     pub action: Option<String>,
+    /// Go ahead although uses may be missed or the new name is taken
+    #[serde(default)]
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub force: bool,
     /// Show the result, write nothing
     #[serde(default, rename = "dry_run")]
     #[cfg_attr(feature = "cli", arg(long))]
@@ -121,6 +126,13 @@ impl Tool for Refactor {
     async fn run(self, call: &Call) -> Result<RefactorReport> {
         match self.operation {
             RefactorOperation::Rename => self.address().check().and(self.new_name().map(drop))?,
+            RefactorOperation::MoveFile if call.absolute(&self.file_path).is_symlink() => {
+                return Err(edit::files::refusal(
+                    call,
+                    &call.absolute(&self.file_path),
+                    "it is a symbolic link. Name the file that it leads to",
+                ));
+            }
             RefactorOperation::MoveFile => self.new_name().map(drop)?,
             RefactorOperation::CodeAction | RefactorOperation::Format => {}
         }
@@ -171,7 +183,7 @@ impl Tool for Refactor {
             None => None,
         };
         let is_bulky = self.operation == RefactorOperation::Format
-            || plan.changes.iter().map(|change| change.hunks.len()).sum::<usize>() > 30;
+            || plan.changes.iter().map(|change| change.hunks.len()).sum::<usize>() > 8;
         let detail = if is_bulky && !self.dry_run { Detail::None } else { Detail::Diff };
         let options = ApplyOptions {
             label: Self::NAME,
@@ -194,6 +206,27 @@ impl Refactor {
         Address { line: self.line, symbol: self.symbol.as_deref(), character: self.character }
     }
 
+    /// Refuses a change to many files that rests on a partial view of them.
+    fn require_whole(&self, view: &View, scope: &Scope, is_partial: bool) -> Result<()> {
+        let gaps = view.gaps();
+        // Waiting ends that gap, so nothing is gained by going ahead.
+        let advice = if gaps.contains(&Gap::StillIndexing) {
+            ""
+        } else if self.force {
+            return Ok(());
+        } else {
+            "To go ahead all the same, pass `force`."
+        };
+        if is_partial || gaps.iter().any(|gap| *gap != Gap::Unconfirmed) {
+            return Err(Error::Refused(
+                format!("No files were changed, as some uses could be missed.\n{scope}{advice}")
+                    .trim_end()
+                    .into(),
+            ));
+        }
+        Ok(())
+    }
+
     fn new_name(&self) -> Result<&str> {
         let name = self.new_name.as_deref().map(str::trim).filter(|name| !name.is_empty());
         name.ok_or_else(|| Error::failed("No files were changed. This operation needs `newName`."))
@@ -206,24 +239,9 @@ async fn ask_for_edit<Asked: Future<Output = Result<Value, Fault>>>(
     view: &View,
     ask: impl Fn() -> Asked,
 ) -> Result<Value, Fault> {
-    let edit = ask().await?;
-    if view.open_odd_files(edited_files(&edit).iter().map(AsRef::as_ref)) {
-        ask().await
-    } else {
-        Ok(edit)
-    }
-}
-
-/// Refuses a change to many files that rests on a partial view of them.
-fn require_whole(view: &View, scope: &Scope, is_partial: bool) -> Result<()> {
-    if is_partial || view.gaps().iter().any(|gap| *gap != Gap::Unconfirmed) {
-        return Err(Error::Refused(
-            format!("No files were changed, as some uses could be missed.\n{scope}")
-                .trim_end()
-                .into(),
-        ));
-    }
-    Ok(())
+    let mut edit = ask().await?;
+    let files: Vec<_> = text_edits(&mut edit).into_iter().map(|(file, _)| file).collect();
+    if view.open_odd_files(files.iter().map(AsRef::as_ref)) { ask().await } else { Ok(edit) }
 }
 
 impl Report for RefactorReport {

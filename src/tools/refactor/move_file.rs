@@ -5,7 +5,7 @@ use std::path::Path;
 use bifrost_actors::{backend::View, protocol::uri};
 use serde_json::json;
 
-use super::{Outcome, Proposal, Refactor, ask_for_edit, leftovers::OldName, require_whole};
+use super::{Outcome, Proposal, Refactor, ask_for_edit, leftovers::OldName};
 use crate::{
     Call,
     edit::files,
@@ -34,7 +34,7 @@ pub async fn propose(
         .map_err(|reason| files::refusal(call, file, &reason))?;
     let name = module_name(file).unwrap_or_default();
     let mut importers = mentions::files_with(call, site, std::slice::from_ref(&name)).await?.files;
-    importers.retain(|importer| importer != file);
+    importers.retain(|importer| importer != file && site.family.handles(importer));
 
     let mut planner = Planner::new(call, view, None);
     view.ready().await?;
@@ -52,12 +52,12 @@ pub async fn propose(
     let plan = planner.finish()?;
 
     let mut scope = Scope::of(call, view);
-    require_whole(view, &scope, false)?;
     if is_partial {
         scope.notes.push(format!(
             "incomplete: too many files mention `{name}` to give them all to the server."
         ));
     }
+    request.require_whole(view, &scope, is_partial)?;
     if plan.changes.iter().all(|change| change.hunks.is_empty()) {
         let server = &view.backend().launch().server;
         let reason = if WILL_RENAME.is_offered(view) {
@@ -68,9 +68,11 @@ pub async fn propose(
         scope.notes.push(format!("imports were not updated: {server} {reason}."));
     }
     // The name can stay the same, so a file that the server has dealt with is taken to be right.
-    importers.retain(|importer| {
-        module_name(&destination).as_ref() != Some(&name)
-            || plan.changes.iter().all(|change| change.file.path != *importer)
+    let mut old_name = OldName::anywhere(call, site, name.clone()).await?;
+    old_name.files.retain(|importer| {
+        *importer != file
+            && (module_name(&destination).as_ref() != Some(&name)
+                || plan.changes.iter().all(|change| change.file.path != *importer))
     });
-    Ok(Proposal { scope, outcome: Outcome::Plan(plan, Some(OldName { name, files: importers })) })
+    Ok(Proposal { scope, outcome: Outcome::Plan(plan, Some(old_name)) })
 }

@@ -1,23 +1,35 @@
 //! Renames a symbol, in every file that mentions it and that the server can be given.
 
-use std::path::Path;
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
-use bifrost_actors::{backend::View, dependencies};
-use serde_json::json;
+use bifrost_actors::{
+    backend::{self, View},
+    dependencies,
+    protocol::items,
+};
+use lsp_types::{Position, Range};
+use serde::Deserialize;
+use serde_json::{Value, json};
 
-use super::{Outcome, Proposal, Refactor, ask_for_edit, leftovers::OldName, require_whole};
+use super::{Outcome, Proposal, Refactor, ask_for_edit, clashes, leftovers::OldName};
 use crate::{
     Call, Error,
     language::{
-        Fault, Feature, Scope, mentions,
-        target::word_around,
-        workspace_edit::{Planner, edited_files},
+        Fault, Scope,
+        features::{DEFINITION, RENAME},
+        locations::Location,
+        target::{Target, word_around},
+        usages::Usages,
+        workspace_edit::{Planner, text_edits},
     },
     servers::Site,
 };
 
-const RENAME: Feature =
-    Feature { name: "rename", method: "textDocument/rename", capability: "/renameProvider" };
+/// How many further renames are asked for, at references that the first one left.
+const MAX_FOLLOW_UPS: usize = 300;
 
 pub async fn propose(
     call: &Call,
@@ -29,64 +41,162 @@ pub async fn propose(
     let target = request.address().resolve(view, file).await?;
     let new_name = request.new_name()?;
     let refuse = |reason: &str| {
-        Error::Refused(format!(
+        Fault::from(Error::Refused(format!(
             "No files were changed. {}:{}: {reason}",
             call.shown(file),
             target.point()
-        ))
+        )))
     };
     if target.name.is_empty() {
-        return Err(refuse("there is no name here.").into());
+        return Err(refuse("there is no name here."));
     }
     // Some servers write whatever they are given.
     if new_name.contains(char::is_whitespace)
         || new_name.starts_with(|first: char| first.is_ascii_digit())
     {
-        return Err(refuse(&format!("`{new_name}` is not a name.")).into());
+        return Err(refuse(&format!("`{new_name}` is not a name.")));
     }
 
-    let (references, unexamined) = mentions::all_references(call, site, view, &target).await?;
+    let (references, unexamined) = Usages { call, site, view }.references(&target).await?;
     let mut scope = Scope::of(call, view);
-    let is_partial = !unexamined.over_limit.is_empty() || unexamined.unreadable > 0;
     unexamined.note(&target.name, &mut scope);
-    require_whole(view, &scope, is_partial)?;
+    request.require_whole(view, &scope, !unexamined.is_empty())?;
+    let references = references.sorted().without_deleted(&site.tree).found;
+    if !request.force
+        && new_name != target.name
+        && let Some(clash) = clashes::find(view, &references, new_name).await?
+    {
+        let place = format!("{}:{}", call.shown(&clash.file), clash.point());
+        return Err(refuse(&format!(
+            "`{new_name}` is already in use at {place}, where the two could be confused. Choose another name, or pass `force`."
+        )));
+    }
 
-    let mut params = target.params(view);
-    params["newName"] = new_name.into();
-    let edit = ask_for_edit(view, || RENAME.ask(view, params.clone())).await?;
-    require_whole(view, &Scope::of(call, view), false)?;
+    let renaming = Renaming { view, old_name: &target.name, new_name };
+    let mut edit = ask_for_edit(view, || RENAME.ask(view, renaming.params(&target))).await?;
+    request.require_whole(view, &Scope::of(call, view), false)?;
     let mut planner = Planner::new(call, view, Some(&target.name));
-    planner.add(&edit)?;
-    let edited = edited_files(&edit);
-    if view.blindspots().rename && !edited.is_empty() {
-        for place in references.found.iter().filter(|place| {
-            !edited.contains(&place.file) && dependencies::owner(&place.file).is_none()
-        }) {
-            let text = view.source(&place.file)?.text;
-            let word =
-                word_around(text.as_str(), text.offset_of_position(place.position, view.units()));
-            // A use through an alias keeps its name.
-            if text.as_str()[word.clone()] == target.name {
-                let range =
-                    lsp_types::Range::new(place.position, text.position(word.end, view.units()));
-                planner
-                    .add_edits(&place.file, &json!([{ "range": range, "newText": new_name }]))?;
-            }
+    if renaming.stops_short(&target, &mut edit).await? {
+        for (file, edits) in renaming.follow_up(&mut edit, &references).await? {
+            planner.add_edits(&file, &edits.into())?;
         }
     }
+    planner.add(&edit)?;
     let plan = planner.finish()?;
     if plan.changes.is_empty() && new_name != target.name {
         return Err(refuse(&format!(
             "the server cannot rename `{}`. It may be declared outside the project.",
             target.name
-        ))
-        .into());
+        )));
     }
     scope.notes.extend(target.note.clone());
-    let files = if unexamined.is_local {
-        vec![file.to_owned()]
-    } else {
-        mentions::files_with(call, site, std::slice::from_ref(&target.name)).await?.files
+    let old_name = match unexamined.is_local {
+        true => OldName { name: target.name, files: vec![file.to_owned()] },
+        false => OldName::anywhere(call, site, target.name).await?,
     };
-    Ok(Proposal { scope, outcome: Outcome::Plan(plan, Some(OldName { name: target.name, files })) })
+    Ok(Proposal { scope, outcome: Outcome::Plan(plan, Some(old_name)) })
+}
+
+struct Renaming<'a> {
+    view: &'a View,
+    old_name: &'a str,
+    new_name: &'a str,
+}
+
+impl Renaming<'_> {
+    fn params(&self, target: &Target) -> Value {
+        let mut params = target.params(self.view);
+        params["newName"] = self.new_name.into();
+        params
+    }
+
+    /// Whether the server's edit may leave references behind that should have the new name.
+    async fn stops_short(&self, target: &Target, edit: &mut Value) -> Result<bool, Fault> {
+        let lists = text_edits(edit);
+        let is_aliased =
+            lists.iter().flat_map(|(_, edits)| items(edits)).any(|edit| self.makes_alias(edit));
+        let has_overrides =
+            self.view.backend().launch().language_of(&target.file) == Some("python");
+        if lists.is_empty() || !is_aliased && !has_overrides && !self.view.blindspots().rename {
+            return Ok(false);
+        }
+        // For another package's symbol, an alias is all that can be had.
+        let declared = target.ask(self.view, DEFINITION).await?.found;
+        let tree = &self.view.backend().launch().tree;
+        Ok(declared.iter().all(|place| {
+            place.file.starts_with(tree) && dependencies::owner(&place.file).is_none()
+        }))
+    }
+
+    /// The edits for the `references` that `edit` leaves. Aliases that it would make at the border
+    /// become plain names, as both sides now change.
+    async fn follow_up(
+        &self,
+        edit: &mut Value,
+        references: &[Location],
+    ) -> Result<BTreeMap<PathBuf, Vec<Value>>, Fault> {
+        let mut all = BTreeMap::<PathBuf, Vec<Value>>::new();
+        self.gather(edit, &mut all);
+        let mut asked = 0;
+        for place in references.iter().filter(|place| dependencies::owner(&place.file).is_none()) {
+            let is_edited = |all: &BTreeMap<PathBuf, Vec<Value>>| {
+                all.get(&place.file).into_iter().flatten().any(|edit| covers(edit, place.position))
+            };
+            if is_edited(&all) {
+                continue;
+            }
+            let text = self.view.open(&place.file)?;
+            let reference = Target::at(
+                &place.file,
+                text.clone(),
+                text.offset_of_position(place.position, self.view.units()),
+            );
+            // A use through an alias keeps its name.
+            if reference.name != self.old_name {
+                continue;
+            }
+            if asked < MAX_FOLLOW_UPS {
+                asked += 1;
+                match RENAME.send(self.view, self.params(&reference)).await {
+                    Err(Fault::Backend(backend::Error::Rejected { .. })) => {}
+                    further => self.gather(&mut further?, &mut all),
+                }
+            }
+            if !is_edited(&all) && self.view.blindspots().rename {
+                let end = text
+                    .position(word_around(text.as_str(), reference.offset).end, self.view.units());
+                all.entry(place.file.clone()).or_default().push(
+                    json!({ "range": Range::new(place.position, end), "newText": self.new_name }),
+                );
+            }
+        }
+        Ok(all)
+    }
+
+    /// Moves the text edits of `edit` that are not yet in `all` there.
+    fn gather(&self, edit: &mut Value, all: &mut BTreeMap<PathBuf, Vec<Value>>) {
+        for (file, edits) in text_edits(edit) {
+            let known = all.entry(file).or_default();
+            let earlier = known.len();
+            for mut edit in edits.as_array_mut().map(std::mem::take).unwrap_or_default() {
+                if self.makes_alias(&edit) {
+                    edit["newText"] = self.new_name.into();
+                }
+                if known[..earlier].iter().all(|known| known["range"] != edit["range"]) {
+                    known.push(edit);
+                }
+            }
+        }
+    }
+
+    fn makes_alias(&self, edit: &Value) -> bool {
+        let names = edit["newText"].as_str().and_then(|text| text.split_once(" as "));
+        names == Some((self.old_name, self.new_name))
+            || names == Some((self.new_name, self.old_name))
+    }
+}
+
+fn covers(edit: &Value, position: Position) -> bool {
+    Range::deserialize(&edit["range"])
+        .is_ok_and(|range| (range.start..=range.end).contains(&position))
 }

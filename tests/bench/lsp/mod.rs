@@ -253,13 +253,7 @@ fn checked_edit(ours: &Ours, bare: &mut Baseline) {
     let leaf = bare.root.join(subject.leaf);
     let module = Path::new(subject.leaf).file_stem().unwrap().to_str().unwrap();
     let mut files = vec![leaf.clone()];
-    // Go imports folders, not files.
-    files.extend(
-        subject
-            .files_with(&bare.root, module)
-            .into_iter()
-            .filter(|file| *file != leaf && subject.family != "go"),
-    );
+    files.extend(subject.files_with(&bare.root, module).into_iter().filter(|file| *file != leaf));
     bare.open(&files);
 
     let original = fs::read_to_string(&leaf).unwrap();

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::{
     bare::{Bare, uri},
     projects,
-    support::Ran,
+    support::{Ran, isolate},
 };
 
 pub struct Subject {
@@ -259,7 +259,9 @@ impl Subject {
     /// A bare client that has the file open, once the server is ready.
     pub fn start_bare(&self, root: &Path) -> Bare {
         let mut command = Command::new(self.command[0]);
+        // Both sides start with an empty home folder, and so with empty caches.
         command.args(&self.command[1..]);
+        isolate(&mut command, &root.with_file_name("user"));
         let capabilities = json!({
             "window": { "workDoneProgress": true },
             "workspace": { "configuration": true, "workspaceFolders": true },
@@ -280,9 +282,12 @@ impl Subject {
         bare
     }
 
-    /// The files of the language that hold `word`.
+    /// The files of the language that import the module `word`.
     pub fn files_with(&self, root: &Path, word: &str) -> Vec<PathBuf> {
-        let pattern = regex::Regex::new(&format!(r"\b{word}\b")).unwrap();
+        let pattern = regex::Regex::new(&format!(
+            r"(?m)^\s*(import|from|export|use|pub use|mod|#include) .*\b{word}\b"
+        ))
+        .unwrap();
         let extension = Path::new(self.file).extension();
         let files = ignore::Walk::new(root)
             .flatten()

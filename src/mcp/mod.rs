@@ -1,15 +1,17 @@
 //! The MCP front: the tools over standard input and output.
 
+mod stdio;
+
 use std::{sync::Arc, time::Duration};
 
 use rmcp::{
-    ErrorData, RoleServer, ServerHandler, ServiceExt,
+    ErrorData, RoleServer, ServerHandler,
     model::{
         CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
         ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities,
         ServerConfig, Tool, ToolAnnotations,
     },
-    service::{RequestContext, ServerInitializeError},
+    service::RequestContext,
 };
 use tokio::time::{Instant, interval_at};
 
@@ -29,7 +31,7 @@ name a symbol, and add its line if you know it.
 To change code, read for the file's tag and line numbers, then send one edit for all the files; \
 use FIND when you know the text but not the lines. The result has the new tags and the problems that \
 the edit introduced, so do not read again. Rename and move with refactor.
-Results are complete and current unless they say `incomplete`, `still indexing`, `not converged` or `untrusted`.";
+Results are complete and current unless they say `incomplete`, `still indexing`, `not converged`, `unchecked` or `untrusted`.";
 
 /// An MCP server over a [`Bifrost`].
 pub struct Server {
@@ -39,17 +41,6 @@ pub struct Server {
     pub tools: Vec<&'static Entry>,
     /// Whether results also carry `structuredContent`, which some clients show in place of the text.
     pub structured: bool,
-}
-
-impl Server {
-    /// Serves standard input and output until the client leaves.
-    pub async fn serve_stdio(self) -> Result<()> {
-        match self.serve(rmcp::transport::io::stdio_pipes()).await {
-            Ok(running) => running.waiting().await.map(drop).map_err(Error::failed),
-            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            Err(error) => Err(Error::failed(error)),
-        }
-    }
 }
 
 impl ServerHandler for Server {

@@ -1,0 +1,112 @@
+//! Every use of a symbol: the server's answer, with what it skips and what it keeps apart.
+
+use bifrost_actors::backend::View;
+
+use super::{
+    Fault, blindspots, calls,
+    features::{IMPLEMENTATION, REFERENCES},
+    locations::Locations,
+    mentions::{Unexamined, complete},
+    relatives,
+    target::Target,
+};
+use crate::{Call, servers::Site};
+
+/// Some places, and the files that may hold more.
+pub type Found = (Locations, Unexamined);
+
+#[derive(Clone, Copy)]
+pub struct Usages<'a> {
+    pub call: &'a Call,
+    pub site: &'a Site,
+    pub view: &'a View,
+}
+
+impl Usages<'_> {
+    pub async fn references(self, target: &Target) -> Result<Found, Fault> {
+        let mut found = self.own_references(target).await?;
+        if found.1.is_local {
+            return Ok(found);
+        }
+        let relatives = relatives::of(self, target).await?;
+        for relative in &relatives.other_names {
+            let position = relative.text.position(relative.offset, self.view.units());
+            // Some servers have followed it already.
+            let is_followed = found
+                .0
+                .found
+                .iter()
+                .any(|place| place.position == position && place.file == relative.file);
+            if !is_followed || relative.name != target.name {
+                merge(&mut found, self.own_references(relative).await?);
+            }
+        }
+        if let Some(class) = &relatives.class {
+            merge(&mut found, self.calls_among_references(class).await?);
+        }
+        found.1.over_limit.extend(relatives.unexamined);
+        Ok(found)
+    }
+
+    pub async fn calls(self, target: &Target) -> Result<Found, Fault> {
+        let mut found = self.own_calls(target).await?;
+        let relatives = relatives::of(self, target).await?;
+        for relative in &relatives.other_names {
+            let more = match relative.name == target.name {
+                true => self.own_calls(relative).await?,
+                false => self.calls_among_references(relative).await?,
+            };
+            merge(&mut found, more);
+        }
+        if let Some(class) = &relatives.class {
+            merge(&mut found, self.calls_among_references(class).await?);
+        }
+        found.1.over_limit.extend(relatives.unexamined);
+        Ok(found)
+    }
+
+    pub async fn implementations(self, target: &Target) -> Result<Found, Fault> {
+        let (found, mut unexamined) =
+            complete(self, target, || target.ask(self.view, IMPLEMENTATION)).await?;
+        if self.view.blindspots().calls {
+            unexamined.beyond.append(&mut unexamined.silent);
+        }
+        Ok((found, unexamined))
+    }
+
+    async fn own_references(self, target: &Target) -> Result<Found, Fault> {
+        let (mut found, mut unexamined) =
+            complete(self, target, || target.ask(self.view, REFERENCES)).await?;
+        if !unexamined.silent.is_empty() && self.view.blindspots().references {
+            let (more, left) =
+                blindspots::references(self.view, target, &unexamined.silent).await?;
+            found.found.extend(more);
+            unexamined.over_limit.extend(left);
+        }
+        Ok((found, unexamined))
+    }
+
+    /// For an alias or a class, which a call hierarchy may not take for a function.
+    async fn calls_among_references(self, target: &Target) -> Result<Found, Fault> {
+        let (references, unexamined) = self.own_references(target).await?;
+        Ok((blindspots::calls(self.view, references).await?, unexamined))
+    }
+
+    async fn own_calls(self, target: &Target) -> Result<Found, Fault> {
+        let (mut found, unexamined) =
+            complete(self, target, || calls::incoming(self.view, target)).await?;
+        if unexamined.silent.is_empty() || !self.view.blindspots().calls {
+            return Ok((found, unexamined));
+        }
+        let (mut references, examined) = self.own_references(target).await?;
+        references.found.retain(|place| unexamined.silent.contains(&place.file));
+        found.found.extend(blindspots::calls(self.view, references).await?.found);
+        Ok((found, examined))
+    }
+}
+
+fn merge((locations, unexamined): &mut Found, (more, also_unexamined): Found) {
+    locations.found.extend(more.found);
+    locations.skipped += more.skipped;
+    unexamined.add(also_unexamined);
+}

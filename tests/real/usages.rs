@@ -1,0 +1,224 @@
+//! Uses that servers keep apart from a symbol, and renames that would change what code means.
+
+use serde_json::{Value, json};
+
+use crate::{
+    fixtures::{Fixture, GOPLS, PYRIGHT, Project, TSSERVER},
+    support::{assert_has, assert_lacks, assert_whole},
+};
+
+fn start(fixture: &'static Fixture, files: &[(&str, &str)]) -> Project {
+    let project = fixture.start();
+    files.iter().for_each(|(path, text)| project.sandbox.write(path, text));
+    project
+}
+
+fn rename(file: &str, mut more: Value) -> Value {
+    more["operation"] = "rename".into();
+    more["filePath"] = file.into();
+    more
+}
+
+#[track_caller]
+fn assert_file(project: &Project, path: &str, text: &str) {
+    assert_eq!(String::from_utf8(project.sandbox.read(path)).unwrap(), text);
+}
+
+mod python {
+    use super::*;
+
+    crate::for_each_server!([pyright: PYRIGHT, pyrefly: PYREFLY, ty: TY] [overrides_count_as_one_method, uses_through_an_alias_count, a_constructor_is_called_by_its_class, a_declaration_is_read_whole]);
+
+    fn overrides_count_as_one_method(fixture: &'static Fixture) {
+        let base = "class Base:\n    def run(self) -> int:\n        return 1\n";
+        let derived = "from base import Base as Root\n\nclass Middle(Root): ...\n\nclass Leaf(Middle):\n    def run(self) -> int:\n        return 2\n\nLeaf().run()\n";
+        let stranger = "class Other:\n    def run(self) -> None: ...\n\nOther().run()\n";
+        let project = start(
+            fixture,
+            &[("base.py", base), ("derived.py", derived), ("stranger.py", stranger)],
+        );
+        for operation in ["references", "incomingCalls"] {
+            let found = project.lsp(operation, "base.py", json!({ "symbol": "Base.run" }));
+            assert_has(&found, &["Leaf().run()"]);
+            assert_lacks(&found, &["Other", "incomplete"]);
+        }
+        project
+            .mcp
+            .ok("refactor", rename("base.py", json!({ "symbol": "Base.run", "newName": "go" })));
+        assert_file(&project, "derived.py", &derived.replace("run", "go"));
+        assert_file(&project, "stranger.py", stranger);
+    }
+
+    fn uses_through_an_alias_count(fixture: &'static Fixture) {
+        let user = "from cart import total as add_up\n\ndef due() -> int:\n    return add_up(3)\n";
+        let project = start(fixture, &[("user.py", user)]);
+        assert_has(&project.references(), &["add_up(3)", "total(1)"]);
+        assert_has(
+            &project.lsp("incomingCalls", "cart.py", json!({ "symbol": "total" })),
+            &["add_up(3)  [in due]"],
+        );
+        project
+            .mcp
+            .ok("refactor", rename("cart.py", json!({ "symbol": "total", "newName": "amount" })));
+        assert_file(&project, "user.py", &user.replace("total", "amount"));
+    }
+
+    fn a_constructor_is_called_by_its_class(fixture: &'static Fixture) {
+        let project = start(
+            fixture,
+            &[(
+                "box.py",
+                "class Box:\n    def __init__(self) -> None: ...\n\ndef make() -> Box:\n    return Box()\n",
+            )],
+        );
+        assert_has(
+            &project.lsp("incomingCalls", "box.py", json!({ "symbol": "Box.__init__" })),
+            &["return Box()"],
+        );
+    }
+
+    fn a_declaration_is_read_whole(fixture: &'static Fixture) {
+        let table = "TABLE = {\n    \"smile\": \":)\",  # )\n    \"frown\": \":(\",\n}\n";
+        let property = "    @property\n    def debug(self) -> bool:\n        return True\n\n    @debug.setter\n    def debug(self, on: bool) -> None:\n        pass\n";
+        let open = "OPEN = \"(\"\n";
+        let project = start(
+            fixture,
+            &[(
+                "m.py",
+                &format!(
+                    "x = (\n[1])\n{table}{open}class App:\n    def other(self): ...\n{property}"
+                ),
+            )],
+        );
+        for (symbol, expected) in [("TABLE", table), ("OPEN", open), ("App.debug", property)] {
+            let read = project.mcp.ok("read", json!({ "path": "m.py", "symbol": symbol }));
+            let lines: String = read
+                .lines()
+                .skip(1)
+                .map(|line| format!("{}\n", line.split_once(':').unwrap().1))
+                .collect();
+            assert_eq!(lines, expected);
+        }
+    }
+}
+
+#[test]
+fn a_rename_onto_a_name_in_use_is_refused_unless_forced() {
+    let source = "export const rate = 2;\nexport function due(n: number) {\n  const tax = 1;\n  return n * rate + tax;\n}\nexport function other(levy: number) {\n  return levy;\n}\n";
+    let project = start(&TSSERVER, &[("src/due.ts", source)]);
+    let to = |name: &str, force: bool| {
+        rename(
+            "src/due.ts",
+            json!({ "line": 3, "symbol": "tax", "newName": name, "force": force, "dry_run": true }),
+        )
+    };
+    assert_has(
+        &project.mcp.error("refactor", to("rate", false)),
+        &["already in use at src/due.ts:4:14", "force"],
+    );
+    assert_has(&project.mcp.ok("refactor", to("rate", true)), &["n * rate + rate"]);
+    assert_has(&project.mcp.ok("refactor", to("levy", false)), &["n * rate + levy"]);
+}
+
+mod typescript {
+    use super::*;
+
+    crate::for_each_server!([tsserver: TSSERVER, tsc: TSC] [a_rename_goes_through_imports_and_re_exports, a_package_that_uses_built_declarations_is_not_examined]);
+
+    fn a_rename_goes_through_imports_and_re_exports(fixture: &'static Fixture) {
+        let barrel = "export { total } from \"./cart\";\n";
+        let page = "import { total } from \"./index\";\nexport const api = { total };\ntotal(4);\n";
+        for (file, line) in [("src/cart.ts", 1), ("src/page.ts", 3)] {
+            let project = start(fixture, &[("src/index.ts", barrel), ("src/page.ts", page)]);
+            project.mcp.ok(
+                "refactor",
+                rename(file, json!({ "line": line, "symbol": "total", "newName": "cost" })),
+            );
+            assert_file(&project, "src/index.ts", &barrel.replace("total", "cost"));
+            assert_file(
+                &project,
+                "src/page.ts",
+                "import { cost } from \"./index\";\nexport const api = { total: cost };\ncost(4);\n",
+            );
+            assert_file(
+                &project,
+                "src/checkout.ts",
+                &fixture.caller.sound.replace("total", "cost"),
+            );
+        }
+    }
+
+    fn a_package_that_uses_built_declarations_is_not_examined(fixture: &'static Fixture) {
+        let config =
+            r#"{ "compilerOptions": { "types": [], "lib": ["es2020"] }, "include": ["src"] }"#;
+        let project = start(
+            fixture,
+            &[
+                ("lib/package.json", "{}"),
+                ("lib/tsconfig.json", config),
+                ("lib/src/index.ts", "export function price(n: number) {\n  return n;\n}\n"),
+                ("lib/dist/index.d.ts", "export declare function price(n: number): number;\n"),
+                (".gitignore", "dist\n"),
+                ("app/package.json", "{}"),
+                ("app/tsconfig.json", config),
+                ("app/src/main.ts", "import { price } from \"../../lib/dist\";\nprice(1);\n"),
+            ],
+        );
+        let found = project.lsp("references", "lib/src/index.ts", json!({ "symbol": "price" }));
+        assert_has(&found, &["incomplete", "app/src/main.ts", "(lib/src/index.ts:1:17)"]);
+        let edit = json!({ "patch": "[lib/src/index.ts]\nFIND \"n: number\"\n+n: string\n", "check": "full" });
+        assert_has(&project.mcp.ok("edit", edit), &["unchecked", "app/src/main.ts"]);
+    }
+}
+
+#[test]
+fn a_default_export_is_checked_under_the_name_that_it_is_passed_on_by() {
+    let project = start(
+        &TSSERVER,
+        &[
+            ("src/button.ts", "export default function (label: string) {\n  return label;\n}\n"),
+            ("src/index.ts", "export { default as Btn } from \"./button\";\n"),
+            ("src/page.ts", "import { Btn } from \".\";\nBtn(\"go\");\n"),
+        ],
+    );
+    let edit = json!({ "patch": "[src/button.ts]\nFIND \"string\"\n+number\n", "check": "full" });
+    assert_has(&project.mcp.ok("edit", edit), &["1 new problem", "src/page.ts"]);
+}
+
+#[test]
+fn a_use_that_the_server_cannot_see_stops_a_rename() {
+    let other_system = "package shop\n\nvar _ = total(9)\n";
+    let cases = [
+        (&GOPLS, "a_windows.go", other_system),
+        (&GOPLS, "a_s390x.go", other_system),
+        (&TSSERVER, "src/App.vue", "<script>total(9)</script>\n"),
+    ];
+    for (fixture, path, text) in cases {
+        let project = start(fixture, &[(path, text)]);
+        let request = |force: bool| {
+            rename(
+                fixture.library.path,
+                json!({ "symbol": "total", "newName": "cost", "force": force }),
+            )
+        };
+        assert_has(
+            &project.mcp.error("refactor", request(false)),
+            &["No files were changed", "incomplete", path],
+        );
+        assert_has(
+            &project.mcp.ok("refactor", request(true)),
+            &["the old name remains", "total(9)"],
+        );
+    }
+}
+
+#[test]
+fn the_old_name_is_reported_in_files_of_any_kind() {
+    let project =
+        start(&PYRIGHT, &[("bin/tool", "#!/usr/bin/env python\nfrom cart import total\n")]);
+    let result = project
+        .mcp
+        .ok("refactor", rename("cart.py", json!({ "symbol": "total", "newName": "cost" })));
+    assert_has(&result, &["remains on 1 line", "bin/tool"]);
+    assert_whole(&result);
+}
