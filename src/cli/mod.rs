@@ -1,5 +1,6 @@
 //! The command line front: parses arguments and prints results.
 
+mod allocator;
 mod clients;
 mod dashboard;
 mod doctor;
@@ -86,7 +87,10 @@ pub fn main() -> ExitCode {
     }
     let Cli { command, flags } = Cli::parse();
     let command = command.unwrap_or_else(|| Command::Mcp(lasting::Mcp::parse_from(["mcp"])));
-    // Nothing else depends on how many threads the runtime has.
+    if command.is_long_lived() {
+        allocator::limit_heaps();
+    }
+    // A call's hops between actors are quickest on one thread, and heavy work runs on others.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let ended = runtime.map_err(Error::failed).and_then(|runtime| {
         let ended = runtime.block_on(run(command, flags));

@@ -69,7 +69,12 @@ fn cases() -> Vec<Case> {
     vec![
         about("hover", FILE, "get_debug_flag", "bool"),
         about("definition", FILE, "get_debug_flag", "def get_debug_flag"),
-        about("typeDefinition", "src/flask/globals.py", "current_app", "class "),
+        about(
+            "typeDefinition",
+            "src/flask/sessions.py",
+            "session_json_serializer",
+            "class TaggedJSONSerializer",
+        ),
         about(
             "implementation",
             "src/flask/sessions.py",

@@ -4,7 +4,7 @@
 use serde_json::{Value, json};
 
 use crate::{
-    measure::{Target, figure, resident_mb, row, timed},
+    measure::{Target, figure, median, resident_mb, row, timed},
     support::{Mcp, Sandbox, assert_has, assert_whole},
 };
 
@@ -92,7 +92,7 @@ fn branch_switch(files: usize) -> (f64, Project) {
 fn many_references(count: usize) -> (f64, Project) {
     let project = Project::new(count / 20, 20);
     project.references(count + 1);
-    (project.references(count + 1), project)
+    (median((0..5).map(|_| project.references(count + 1)).collect()), project)
 }
 
 fn long_file(lines: usize) -> (f64, Project) {

@@ -128,7 +128,15 @@ impl Baseline {
                 bare.request("workspace/symbol", json!({ "query": self.subject.symbol() }))
             }
             "incomingCalls" => {
-                let prepared = bare.request("textDocument/prepareCallHierarchy", params);
+                let mut prepared =
+                    bare.request("textDocument/prepareCallHierarchy", params.clone());
+                // pyrefly knows a function only where it is declared.
+                if prepared[0].is_null() {
+                    let declared = bare.request("textDocument/definition", params);
+                    let declared = declared.get(0).unwrap_or(&declared);
+                    let position = json!({ "textDocument": { "uri": declared["uri"] }, "position": declared["range"]["start"] });
+                    prepared = bare.request("textDocument/prepareCallHierarchy", position);
+                }
                 bare.request("callHierarchy/incomingCalls", json!({ "item": prepared[0] }))
             }
             _ => {
@@ -210,6 +218,7 @@ fn navigation(ours: &Ours, bare: &mut Baseline) {
     measure(bare, "definition", subject.declared_in, within(1.0, 0.5));
     measure(bare, "documentSymbol", "results", Target::None);
     measure(bare, "workspaceSymbol", symbol, Target::None);
+    bare.open(&subject.files_named(&bare.root, subject.declared_in));
     measure(bare, "references", symbol, within(1.0, 10.0));
     measure(bare, "incomingCalls", symbol, within(1.0, 10.0));
 

@@ -25,6 +25,7 @@ pub fn run() {
     let program = install();
     for subject in [&subjects::PYRIGHT, &subjects::TSSERVER, &subjects::RUST_ANALYZER] {
         let (ours, sandbox) = (Ours::start(subject), Sandbox::new(&[]));
+        let our_first = ours.ask("definition", subject.declared_in);
         let peer = Peer::start(&program, subject, &sandbox);
         // It answers before its server is ready, so its time runs until it is right.
         let until_right =
@@ -33,7 +34,7 @@ pub fn run() {
         assert!(is_right, "mcpls never found the definition");
         row(
             &format!("{}: cold start to a right definition", subject.name),
-            (ours.ask("definition", subject.declared_in), first),
+            (our_first, first),
             Target::None,
         );
 

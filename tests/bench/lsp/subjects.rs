@@ -282,6 +282,14 @@ impl Subject {
         bare
     }
 
+    pub fn files_named(&self, root: &Path, name: &str) -> Vec<PathBuf> {
+        ignore::Walk::new(root)
+            .flatten()
+            .map(ignore::DirEntry::into_path)
+            .filter(|file| file.ends_with(name))
+            .collect()
+    }
+
     /// The files of the language that import the module `word`.
     pub fn files_with(&self, root: &Path, word: &str) -> Vec<PathBuf> {
         let pattern = regex::Regex::new(&format!(
