@@ -66,10 +66,7 @@ fn a_file_that_the_server_skipped_is_brought_in_or_named() {
     shop.sandbox.write("app/unloaded.py", "total(7)\n");
     shop.server.add(Rule::on("initialized", [begin("Indexing")]).blocking());
     let text = shop.references("app/cart.py").ok();
-    assert_has(
-        &text,
-        &["2 results", "total(7)", "not examined", "checkout.py", "outside this root"],
-    );
+    assert_has(&text, &["2 results", "total(7)", "incomplete", "checkout.py", "outside this root"]);
 }
 
 #[test]

@@ -133,7 +133,12 @@ fn a_servers_silent_limits_stay_lifted_under_the_users_arguments() {
     server.configure("cpp", "args", json!(["--log=verbose"]));
     assert_eq!(
         resolve(&sandbox, "m.c")["arguments"],
-        json!(["--log=verbose", "--limit-results=0", "--limit-references=0"])
+        json!([
+            "--log=verbose",
+            "--limit-results=0",
+            "--limit-references=0",
+            "--use-dirty-headers"
+        ])
     );
 }
 
