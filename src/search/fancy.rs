@@ -9,23 +9,37 @@ use crate::{Error, Result};
 
 const ANY_TEXT: &str = "(?s-u:.)*";
 
+/// How many steps the search of a text may take. The engine counts one for each place that it
+/// tries, so under a fixed limit the simplest pattern would fail in a long text.
+pub fn backtrack_limit(text_bytes: usize) -> usize {
+    text_bytes.saturating_mul(16).clamp(1_000_000, 200_000_000)
+}
+
 #[derive(Clone)]
 pub struct Fancy {
+    /// With the limit for a short text.
     regex: Regex,
+    multiline: bool,
+    crlf: bool,
     /// Finds, in linear time, the lines that are worth backtracking over.
     pub line_finder: Option<RegexMatcher>,
     pub stop: Stop,
 }
 
+fn compile(pattern: &str, multiline: bool, crlf: bool, limit: usize) -> fancy_regex::Result<Regex> {
+    RegexBuilder::new(pattern)
+        .bytes_mode(BytesMode::UnicodeBytes)
+        .multi_line(true)
+        .crlf(crlf)
+        .dot_matches_new_line(multiline)
+        .backtrack_limit(limit)
+        .build()
+}
+
 impl Fancy {
     /// Also gives the pattern's outline: a plain regex that matches wherever the pattern does.
     pub fn new(pattern: &str, multiline: bool, crlf: bool) -> Result<(Self, String), String> {
-        let regex = RegexBuilder::new(pattern)
-            .bytes_mode(BytesMode::UnicodeBytes)
-            .multi_line(true)
-            .crlf(crlf)
-            .dot_matches_new_line(multiline)
-            .build()
+        let regex = compile(pattern, multiline, crlf, backtrack_limit(0))
             .map_err(|error| error.to_string())?;
         let tree = Expr::parse_tree(pattern).map_err(|error| error.to_string())?;
         let outline = outline(&tree.expr).unwrap_or_default();
@@ -37,19 +51,30 @@ impl Fancy {
                 }
                 built => built.ok(),
             };
-        Ok((Self { regex, line_finder, stop: Stop::default() }, outline))
+        Ok((Self { regex, multiline, crlf, line_finder, stop: Stop::default() }, outline))
     }
 
     pub fn find_at(&self, haystack: &[u8], at: usize) -> Result<Option<Match>> {
         if self.stop.is_due() {
             return Err(Error::failed("the search ran out of time"));
         }
-        match self.regex.find_from_pos(haystack, at) {
-            Ok(found) => Ok(found.map(|found| Match::new(found.start(), found.end()))),
-            Err(error) => Err(Error::Failed(format!(
-                "the pattern hit the backtracking limit ({error}). Simplify it, or do without lookaround and backreferences"
-            ))),
+        let find = |regex: &Regex| {
+            let found = regex.find_from_pos(haystack, at)?;
+            Ok(found.map(|found| Match::new(found.start(), found.end())))
+        };
+        let limit = backtrack_limit(haystack.len().saturating_sub(at));
+        match find(&self.regex) {
+            Err(_) if limit > backtrack_limit(0) => {
+                compile(self.regex.as_str(), self.multiline, self.crlf, limit)
+                    .and_then(|patient| find(&patient))
+            }
+            found => found,
         }
+        .map_err(|error| {
+            Error::Failed(format!(
+                "the pattern hit the backtracking limit ({error}). Simplify it, or do without lookaround and backreferences"
+            ))
+        })
     }
 }
 

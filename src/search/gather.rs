@@ -12,7 +12,7 @@ use super::{
     listing::{Folder, Lister},
     rules::{Rules, Sources},
 };
-use crate::{Call, Error, Result, call::blocking, paths};
+use crate::{Call, Error, Result, call::blocking, paths, render::clipped};
 
 /// Where to search.
 #[derive(Default)]
@@ -96,7 +96,7 @@ pub async fn gather<T: Send + 'static>(
         let found = path.metadata().map_err(|error| {
             Error::Failed(format!(
                 "Cannot search {}: {error}. Relative paths start at {}.",
-                given.display(),
+                clipped(&given.to_string_lossy(), 1000),
                 call.dir.display()
             ))
         })?;
@@ -111,7 +111,7 @@ pub async fn gather<T: Send + 'static>(
         roots.push(Root { given, path });
     }
 
-    let launch_dir = call.dir.clone();
+    let (launch_dir, waiting) = (call.dir.clone(), stop.clone());
     let work = move || {
         let mut gathered = Gathered { indexed: true, ..Gathered::default() };
         for (number, (root, (is_folder, index))) in roots.iter().zip(visits).enumerate() {
@@ -150,7 +150,14 @@ pub async fn gather<T: Send + 'static>(
         gathered.roots = roots;
         then(gathered)
     };
-    blocking(work).await?
+    tokio::select! {
+        biased;
+        done = blocking(work) => done?,
+        // Neither the regex engine nor a stalled disk can be interrupted.
+        () = waiting.overdue() => Err(Error::failed(
+            "The search timed out with no result. Simplify the pattern, or narrow it with a path, glob or type.",
+        )),
+    }
 }
 
 struct Walk<'a> {

@@ -6,6 +6,7 @@
 mod fancy;
 mod gather;
 mod index;
+mod line_ends;
 mod listing;
 mod mentions;
 pub mod page;
@@ -17,8 +18,10 @@ mod selection;
 mod skipped;
 mod stop;
 
+pub use fancy::backtrack_limit;
 pub use gather::{Candidate, Gathered, Scope, gather};
 pub use index::Indexes;
+pub use line_ends::names_carriage_return;
 pub use mentions::{Mentions, files_mentioning};
 pub use pattern::{Pattern, Syntax};
 pub use selection::{Selection, literal_folder};

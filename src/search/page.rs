@@ -174,6 +174,8 @@ pub fn lines(
         let excerpts =
             parallel::map(parts, || Reader::new(pattern, wanted, Detail::Spans, stop), read);
         for (&(position, count, _), (excerpt, searched)) in parts.iter().zip(excerpts) {
+            // The page ends there, or the next offset would pass over what was not read.
+            let timed_out = matches!(searched, Err(Unsearched::TimedOut));
             searched.or_else(|unsearched| note(gathered, position, unsearched))?;
             let path = gathered.shown(&gathered.files[position]);
             used += shown_length(&path) + OVERHEAD;
@@ -195,7 +197,7 @@ pub fn lines(
             if !lines.is_empty() {
                 page.files.push(MatchedFile { path, count: Some(count), lines });
             }
-            if used > window.budget || excerpt.cut {
+            if used > window.budget || excerpt.cut || timed_out {
                 return Ok(page);
             }
         }
@@ -228,7 +230,7 @@ impl Excerpt {
                 return false;
             }
         } else if !line.is_context && self.seen <= self.part.start {
-            (self.lines, self.used) = Default::default();
+            (self.lines, self.used, self.cut) = Default::default();
             return true;
         }
 

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use grep_matcher::{LineMatchKind, LineTerminator, Match, Matcher, NoCaptures};
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
-use regex_syntax::ast::{self, Ast};
+use regex_syntax::ast;
 use serde::{Deserialize, Serialize};
 
-use super::{Stop, fancy::Fancy, index::Plan};
+use super::{Stop, fancy::Fancy, index::Plan, line_ends};
 use crate::{Error, Result};
 
 const MAX_PATTERN_BYTES: usize = 1 << 20;
@@ -51,17 +51,23 @@ impl Pattern {
         };
         let mut patterns: Vec<String> = patterns.iter().map(escape).collect();
         // CRLF counts as one line end, unless the pattern is looking for carriage returns.
-        let crlf = !patterns.iter().any(|pattern| mentions_carriage_return(pattern));
+        let crlf = !patterns.iter().any(|pattern| line_ends::names_carriage_return(pattern));
         let terminator = if crlf { LineTerminator::crlf() } else { LineTerminator::byte(b'\n') };
 
         let mut backtracks = false;
         for pattern in &mut patterns {
             match ast::parse::Parser::new().parse(pattern) {
-                Ok(tree) if crlf && syntax.multiline => *pattern = accepting_crlf(pattern, &tree),
                 Ok(_) => {}
                 Err(error) if needs_backtracking(pattern, &error) => backtracks = true,
                 Err(error) => return Err(invalid(error)),
             }
+            if crlf && syntax.multiline {
+                *pattern = line_ends::accepting_crlf(pattern);
+            }
+        }
+        let names_newline = |pattern: &String| line_ends::names_newline(pattern);
+        if backtracks && !syntax.multiline && patterns.iter().any(names_newline) {
+            return Err(needs_multiline());
         }
         let joined =
             patterns.iter().map(|pattern| format!("(?:{pattern})")).collect::<Vec<_>>().join("|");
@@ -120,44 +126,11 @@ fn invalid(error: impl ToString) -> Error {
     ))
 }
 
-fn mentions_carriage_return(pattern: &str) -> bool {
-    let escapes = pattern.replace(r"\\", "").to_ascii_lowercase();
-    ["\r", r"\r", r"\x0d", r"\x{d}", r"\x{0d}", r"\u000d"].iter().any(|form| escapes.contains(form))
-}
-
 fn needs_backtracking(pattern: &str, error: &ast::Error) -> bool {
     matches!(
         error.kind(),
         ast::ErrorKind::UnsupportedLookAround | ast::ErrorKind::UnsupportedBackreference
     ) || ["(?>", "(?P=", r"\k<", r"\K"].iter().any(|form| pattern.contains(form))
-}
-
-/// Lets each `\n` in the pattern match CRLF too.
-fn accepting_crlf(pattern: &str, tree: &Ast) -> String {
-    struct LineEnds(Vec<ast::Span>);
-    impl ast::Visitor for LineEnds {
-        type Output = Vec<ast::Span>;
-        type Err = ();
-
-        fn visit_pre(&mut self, node: &Ast) -> Result<(), ()> {
-            if let Ast::Literal(literal) = node
-                && literal.c == '\n'
-            {
-                self.0.push(literal.span);
-            }
-            Ok(())
-        }
-
-        fn finish(self) -> Result<Self::Output, ()> {
-            Ok(self.0)
-        }
-    }
-
-    let mut pattern = pattern.to_owned();
-    for span in ast::visit(tree, LineEnds(Vec::new())).unwrap_or_default().iter().rev() {
-        pattern.replace_range(span.start.offset..span.end.offset, r"(?:\r?\n)");
-    }
-    pattern
 }
 
 impl Matcher for Pattern {
@@ -176,6 +149,9 @@ impl Matcher for Pattern {
     }
 
     fn shortest_match_at(&self, haystack: &[u8], at: usize) -> Result<Option<usize>> {
+        // The searcher asks this of single lines. Told to expect CRLF, it leaves a bare LF on them.
+        let haystack = haystack.strip_suffix(b"\n").unwrap_or(haystack);
+        let at = at.min(haystack.len());
         match &self.engine {
             Engine::Linear(matcher) => {
                 matcher.shortest_match_at(haystack, at).map_err(Error::failed)
@@ -202,7 +178,16 @@ impl Matcher for Pattern {
 
     fn find_candidate_line(&self, haystack: &[u8]) -> Result<Option<LineMatchKind>> {
         match &self.engine {
-            Engine::Linear(matcher) => matcher.find_candidate_line(haystack).map_err(Error::failed),
+            Engine::Linear(matcher) => {
+                let found = matcher.find_candidate_line(haystack).map_err(Error::failed)?;
+                // An empty match, such as `\B`, may lie between the halves of a CRLF.
+                Ok(found.map(|found| match found {
+                    LineMatchKind::Confirmed(at) if haystack[..at].ends_with(b"\r") => {
+                        LineMatchKind::Candidate(at)
+                    }
+                    found => found,
+                }))
+            }
             Engine::Backtracking(Fancy { line_finder: Some(finder), .. }) => {
                 let found = finder.find_candidate_line(haystack).map_err(Error::failed)?;
                 Ok(found.map(|(LineMatchKind::Candidate(at) | LineMatchKind::Confirmed(at))| {
@@ -211,5 +196,33 @@ impl Matcher for Pattern {
             }
             Engine::Backtracking(_) => Ok(Some(LineMatchKind::Candidate(0))),
         }
+    }
+}
+
+/// A pattern that sees all of `text` when it is asked about the end of it.
+///
+/// After each match that may span lines the searcher passes only what follows, in which lookbehind
+/// would miss matches, and `^` and `\b` would invent them.
+pub struct InText<'a> {
+    pub pattern: &'a Pattern,
+    pub text: &'a [u8],
+}
+
+impl Matcher for InText<'_> {
+    type Captures = NoCaptures;
+    type Error = Error;
+
+    fn find_at(&self, rest: &[u8], at: usize) -> Result<Option<Match>> {
+        if rest.as_ptr_range().end != self.text.as_ptr_range().end {
+            return self.pattern.find_at(rest, at);
+        }
+        let passed = self.text.len() - rest.len();
+        let in_rest = |offset: usize| offset.saturating_sub(passed);
+        let found = self.pattern.find_at(self.text, passed + at)?;
+        Ok(found.map(|found| Match::new(in_rest(found.start()), in_rest(found.end()))))
+    }
+
+    fn new_captures(&self) -> Result<NoCaptures> {
+        Ok(NoCaptures::new())
     }
 }

@@ -7,11 +7,12 @@ use std::{
     ops::Range,
 };
 
+use bifrost_actors::text;
 use grep_matcher::Matcher;
 use grep_searcher::{Searcher, SearcherBuilder, Sink, SinkContext, SinkError, SinkMatch};
 use serde::{Deserialize, Serialize};
 
-use super::{Pattern, Stop, gather::Candidate};
+use super::{Pattern, Stop, gather::Candidate, pattern::InText};
 
 /// A file is binary if it has a NUL among this many first bytes.
 pub const HEAD_BYTES: usize = 64 << 10;
@@ -139,20 +140,12 @@ impl Reader {
         if !candidate.named && is_binary(head) {
             return Err(Unsearched::Binary);
         }
-        let lines = Lines {
-            pattern: &self.pattern,
-            only_matching: self.only_matching,
-            detail: self.detail,
-            receive,
-        };
+        let Self { pattern, searcher, only_matching, detail, stop, .. } = self;
+        let lines = Lines { pattern, only_matching: *only_matching, detail: *detail, receive };
         let searched = if head.len() < HEAD_BYTES {
-            self.searcher.search_slice(&self.pattern, head, lines)
+            lines.of_slice(searcher, head)
         } else {
-            self.searcher.search_reader(
-                &self.pattern,
-                head.chain(Stoppable(file, &self.stop)),
-                lines,
-            )
+            lines.of_stream(searcher, head.chain(Stoppable(file, stop)))
         };
         searched.map_err(|error| if self.stop.is_due() { Unsearched::TimedOut } else { error })
     }
@@ -168,7 +161,7 @@ impl Reader {
             detail: self.detail,
             receive,
         };
-        self.searcher.search_reader(&self.pattern, stream, lines)
+        lines.of_stream(&mut self.searcher, stream)
     }
 }
 
@@ -187,7 +180,9 @@ pub fn fill<'a>(file: &mut File, buffer: &'a mut [u8]) -> io::Result<&'a [u8]> {
 }
 
 pub fn is_utf16(head: &[u8]) -> bool {
-    encoding_rs::Encoding::for_bom(head).is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8)
+    // UTF-32's mark starts with UTF-16's.
+    head.starts_with(b"\xFE\xFF")
+        || head.starts_with(b"\xFF\xFE") && !head[2..].starts_with(b"\0\0")
 }
 
 pub fn is_binary(head: &[u8]) -> bool {
@@ -211,6 +206,30 @@ struct Lines<'a, F> {
 }
 
 impl<F: FnMut(Line) -> bool> Lines<'_, F> {
+    fn of_slice(self, searcher: &mut Searcher, bytes: &[u8]) -> Result<(), Unsearched> {
+        let pattern = self.pattern;
+        if !searcher.multi_line_with_matcher(pattern) {
+            return searcher.search_slice(pattern, bytes, self);
+        }
+        let decoded = is_utf16(bytes).then(|| text::decode(bytes));
+        let unmarked = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes);
+        let text = decoded.as_deref().map_or(unmarked, str::as_bytes);
+        searcher.search_slice(InText { pattern, text }, text, self)
+    }
+
+    fn of_stream(self, searcher: &mut Searcher, stream: impl Read) -> Result<(), Unsearched> {
+        if !searcher.multi_line_with_matcher(self.pattern) {
+            return searcher.search_reader(self.pattern, stream, self);
+        }
+        let mut bytes = Vec::new();
+        let mut stream = stream.take(MAX_HELD_BYTES as u64 + 1);
+        if stream.read_to_end(&mut bytes).map_err(Unsearched::Unreadable)? > MAX_HELD_BYTES {
+            let limit = format!("over the {} MB limit for multiline", MAX_HELD_BYTES >> 20);
+            return Err(Unsearched::Unreadable(io::Error::other(limit)));
+        }
+        self.of_slice(searcher, &bytes)
+    }
+
     /// Where the matches lie in the reported bytes.
     fn spans(&self, found: &SinkMatch, spans_lines: bool) -> Result<Vec<Range<usize>>, Unsearched> {
         let (haystack, block) = if spans_lines {
@@ -258,6 +277,8 @@ impl<F: FnMut(Line) -> bool> Sink for Lines<'_, F> {
 
         let all_spans = if invert { Vec::new() } else { self.spans(found, spans_lines)? };
         let (mut rest, mut start) = (&all_spans[..], 0);
+        // With `-o`, where the last match that was counted starts. Its first lines may show nothing.
+        let mut counted = None;
         for line in found.lines() {
             let (bytes, end) = (without_newline(line), start + line.len());
             let here = &rest[..rest.partition_point(|span| span.start < end)];
@@ -265,7 +286,6 @@ impl<F: FnMut(Line) -> bool> Sink for Lines<'_, F> {
                 span.start.saturating_sub(start).min(bytes.len())
                     ..(span.end - start).min(bytes.len())
             };
-            let begins = |span: &Range<usize>| usize::from(span.start >= start);
             let spans: Vec<_> = here.iter().map(clip).collect();
             let go_on = if self.only_matching {
                 here.iter().zip(spans).filter(|(_, part)| !part.is_empty()).all(|(span, part)| {
@@ -274,13 +294,16 @@ impl<F: FnMut(Line) -> bool> Sink for Lines<'_, F> {
                         number,
                         bytes: &bytes[part],
                         is_context: false,
-                        matches: begins(span),
+                        matches: usize::from(counted.replace(span.start) != Some(span.start)),
                         spans: std::slice::from_ref(&whole),
                     })
                 })
             } else {
                 let matches = if spans_lines {
-                    here.iter().map(begins).sum::<usize>().max(usize::from(start == 0))
+                    here.iter()
+                        .filter(|span| span.start >= start)
+                        .count()
+                        .max(usize::from(start == 0))
                 } else {
                     1
                 };

@@ -4,10 +4,10 @@ use std::{
     collections::HashMap,
     fs,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
 };
 
-use bifrost_actors::watcher::Stamp;
+use bifrost_actors::{lock, watcher::Stamp};
 use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
 
 /// The entries of a folder that bear on its rules.
@@ -41,14 +41,14 @@ impl Sources {
     }
 
     pub fn are_unchanged(&self) -> bool {
-        let stamps = self.stamps.lock().unwrap_or_else(PoisonError::into_inner);
+        let stamps = lock(&self.stamps);
         stamps.iter().all(|(path, stamp)| stamp.still_holds(Stamp::at(path)))
             && self.global == gitconfig_excludes_path()
     }
 
     /// To be called before `path` is read.
     fn note(&self, path: &Path) {
-        let mut stamps = self.stamps.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut stamps = lock(&self.stamps);
         stamps.entry(path.to_owned()).or_insert_with(|| Stamp::at(path));
     }
 }

@@ -8,7 +8,10 @@ use std::{
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use ignore::types::TypesBuilder;
 
-use crate::{Error, Result};
+use crate::{
+    Error, Result,
+    render::{clipped, nearest},
+};
 
 const SPECIAL: [char; 7] = ['*', '?', '[', ']', '{', '}', '\\'];
 /// Names that people use and ripgrep's list lacks.
@@ -109,7 +112,7 @@ impl Globs {
         let invalid = |error: globset::Error| {
             Error::Failed(format!(
                 "Invalid glob `{}`: {}. Nothing was searched.",
-                error.glob().unwrap_or_default(),
+                clipped(error.glob().unwrap_or_default(), 200),
                 error.kind()
             ))
         };
@@ -194,11 +197,8 @@ fn type_globs(types: &[String]) -> Result<Vec<String>> {
         let name =
             TYPE_ALIASES.iter().find(|(alias, _)| *alias == name).map_or(&*name, |(_, name)| name);
         let Some(found) = known.iter().find(|known| known.name() == name) else {
-            let short: String = name.chars().take(32).collect();
-            let nearest = known
-                .iter()
-                .map(|known| known.name())
-                .min_by_key(|known| strsim::damerau_levenshtein(known, &short));
+            let (given, short) = (clipped(given, 32), clipped(name, 32));
+            let nearest = nearest(name, known.iter().map(|known| known.name()));
             return Err(Error::Failed(format!(
                 "Unknown file type `{given}`; the nearest is `{}`. Types are ripgrep's, such as rust, py, ts, js, go, c, cpp and java. \
                  For any other, use a glob such as `*.{short}`. Nothing was searched.",

@@ -8,6 +8,9 @@ use std::{
     time::{Duration, Instant},
 };
 
+/// The most time that is kept back from a call, to put a partial result together.
+const MAX_SPARE: Duration = Duration::from_secs(2);
+
 /// Says when work should end. By default, never.
 #[derive(Clone, Default)]
 pub struct Stop {
@@ -23,17 +26,24 @@ impl Stop {
     /// Due a little before `deadline`, which leaves time to put a partial result together.
     pub fn at(deadline: tokio::time::Instant) -> Self {
         let deadline = deadline.into_std();
-        let spare =
-            (deadline.saturating_duration_since(Instant::now()) / 10).min(Duration::from_secs(2));
+        let spare = (deadline.saturating_duration_since(Instant::now()) / 10).min(MAX_SPARE);
         Self { deadline: Some(deadline - spare), spare, ..Self::default() }
     }
 
-    /// The same, with the time that was kept back.
+    /// The same, with half of the time that was kept back.
     pub fn extended(&self) -> Self {
         Self {
-            deadline: self.deadline.map(|deadline| deadline + self.spare),
+            deadline: self.deadline.map(|deadline| deadline + self.spare / 2),
             spare: Duration::ZERO,
             raised: self.raised.clone(),
+        }
+    }
+
+    /// Ends when work that has not heeded this is not worth waiting for any longer.
+    pub async fn overdue(&self) {
+        match self.deadline {
+            Some(deadline) => tokio::time::sleep_until((deadline + MAX_SPARE).into()).await,
+            None => std::future::pending().await,
         }
     }
 

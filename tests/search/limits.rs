@@ -106,3 +106,40 @@ fn a_folder_that_cannot_be_read_is_disclosed() {
     assert_eq!((ran.code, &*ran.stdout), (Some(2), "top.txt:1:hay\n"));
     assert_has(&ran.stderr, &["incomplete"]);
 }
+
+#[test]
+fn lookaround_reaches_the_end_of_a_long_line_or_file() {
+    let sandbox = Sandbox::new(&[("min.js", &("hay stack ".repeat(120_000) + "foobar\n"))]);
+    let mcp = sandbox.mcp();
+    for multiline in [false, true] {
+        let text = mcp.ok("grep", json!({ "pattern": "(?<=foo)bar", "multiline": multiline }));
+        assert_eq!(text, "1 file\n  min.js\n");
+    }
+}
+
+const ONE_SECOND: (&str, &str) = (".lsp.json", r#"{ "bifrost": { "callTimeout": 1000 } }"#);
+
+#[test]
+fn at_the_deadline_a_search_gives_what_it_has_and_says_so() {
+    // Each line takes a moment and stays under the backtracking limit. All of them take hours.
+    let slow = format!("{}c\n", "a".repeat(20)).repeat(300_000);
+    let sandbox = Sandbox::new(&[ONE_SECOND, ("early", "needle\n"), ("slow", &slow)]);
+    let (mcp, pattern) = (sandbox.mcp(), r"needle|^(a|aa|(?=b)a)+\1(?=d)");
+    for mode in ["files_with_matches", "content"] {
+        let text = mcp.ok("grep", json!({ "pattern": pattern, "output_mode": mode }));
+        assert_has(&text, &["early", "incomplete: the search timed out"]);
+    }
+    let text = mcp.error("grep", json!({ "pattern": pattern, "path": "slow" }));
+    assert_has(&text, &["No matches in the files that were read.", "timed out"]);
+}
+
+#[test]
+fn one_endless_match_does_not_hold_a_call_past_its_deadline() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let line: String = (0..4_000_000).map(|_| if rng.bool() { 'a' } else { 'b' }).collect();
+    let sandbox = Sandbox::new(&[ONE_SECOND, ("slow", &line)]);
+    let mcp = sandbox.mcp();
+    let text = mcp.error("grep", json!({ "pattern": "[ab]*a[ab]{5000}[^ab]", "path": "slow" }));
+    assert_has(&text, &["timed out"]);
+    assert_has(&mcp.ok("grep", json!({ "pattern": "callTimeout" })), &[".lsp.json"]);
+}

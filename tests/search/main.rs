@@ -4,6 +4,7 @@ mod cli;
 mod freshness;
 mod indexed;
 mod limits;
+mod patterns;
 #[path = "../support/mod.rs"]
 mod support;
 mod tools;

@@ -87,6 +87,9 @@ fn globs_and_types_choose_files() {
             (json!({ "pattern": "total", "glob": "*.py" }), python),
             (json!({ "pattern": "total", "glob": "*.c,*.{h,py}" }), python),
             (json!({ "pattern": "total", "glob": "*.py !tests/**" }), cart),
+            (json!({ "pattern": "total", "glob": "*.py,Makefile" }), python),
+            (json!({ "pattern": "total", "glob": "*.py Makefile" }), python),
+            (json!({ "pattern": "total", "glob": "Makefile, cart.py" }), cart),
             (json!({ "pattern": "total", "glob": "shop/*.py", "path": "shop" }), cart),
             (
                 json!({ "pattern": "total", "glob": "*.zig" }),
@@ -165,7 +168,13 @@ fn files_match_alike_however_they_were_saved() {
             (count("^PREMIÈRE ligne$", false), all),
             (count("(?<=second )line$", false), all),
             (count(r"ligne\nsecond", true), all),
+            (count(r"ligne[ \n]second", true), all),
+            (count(r"(?<=ligne\n)second", true), all),
+            (count(r"\Apremière ligne\n(?=second)", true), all),
+            (count("^(?!.*ligne)", false), all),
+            (count(r"ligne\z", false), all),
             (count(r"ligne\r$", false), "3 matches in 3 files\n  crlf:1 utf16be:1 utf16le:1\n"),
+            (count(r"[^e]\n", true), "No matches in 6 files.\n"),
             (count(r"\s$|^$", false), "No matches in 6 files.\n"),
         ],
     );
@@ -181,6 +190,7 @@ fn a_mistake_is_an_error_and_never_no_matches() {
         ("grep", json!({ "pattern": "a)(b" }), "unopened group"),
         ("grep", json!({ "pattern": r"a\nb" }), "multiline"),
         ("grep", json!({ "pattern": r"(?=a)a\nb" }), "multiline"),
+        ("grep", json!({ "pattern": r"a(?=\n)" }), "multiline"),
         ("grep", json!({ "pattern": "a{999}{999}{999}" }), "Invalid regex"),
         ("grep", json!({ "pattern": "a", "glob": "[a" }), "Invalid glob"),
         ("grep", json!({ "pattern": "a", "type": "pyton" }), "nearest is `python`"),
@@ -207,6 +217,7 @@ fn links_are_disclosed_and_followed_only_when_named() {
         mcp.ok("grep", json!({ "pattern": "needle", "path": "link" })),
         "1 file\n# link/a.txt\n"
     );
+    assert_eq!(mcp.ok("glob", json!({ "pattern": "link/*.txt" })), "1 file\n# link/a.txt\n");
     assert_has(
         &mcp.error("grep", json!({ "pattern": "needle", "path": "/dev/null" })),
         &["device"],
@@ -225,4 +236,29 @@ fn the_two_tools_are_described_briefly() {
         .map(|tool| tool["description"].to_string().len() + tool["inputSchema"].to_string().len())
         .collect();
     assert!(sizes.len() == 2 && sizes[0] + sizes[1] < 2600, "{sizes:?}");
+}
+
+#[test]
+fn a_name_with_a_comma_or_a_space_is_one_glob() {
+    let sandbox = Sandbox::new(&[("a,b", "x"), ("my docs/c.md", "x"), ("my", "x"), ("d e", "x")]);
+    let mcp = sandbox.mcp();
+    for glob in ["a,b", "my docs/*.md", "d e"] {
+        assert_has(&mcp.ok("grep", json!({ "pattern": "x", "glob": glob })), &["1 file\n"]);
+    }
+}
+
+#[test]
+fn a_match_that_starts_with_a_line_end_is_shown_on_its_own() {
+    let arguments =
+        json!({ "pattern": r"\nb", "multiline": true, "-o": true, "output_mode": "content" });
+    let text = Sandbox::new(&[("a", "a\nbc\n")]).mcp().ok("grep", arguments);
+    assert_eq!(text, "1 match in 1 file\n# a\n    2:b\n");
+}
+
+#[test]
+fn utf32_is_disclosed_rather_than_misread() {
+    let sandbox = Sandbox::new(&[]);
+    let units = "\u{FEFF}needle\n".chars().flat_map(|letter| u32::from(letter).to_le_bytes());
+    sandbox.write("a", units.collect::<Vec<_>>());
+    assert_has(&sandbox.mcp().ok("grep", json!({ "pattern": "needle" })), &["1 binary file (a)"]);
 }

@@ -15,7 +15,7 @@ use std::{
     collections::HashSet,
     path::{Path, PathBuf},
     sync::{
-        Arc, Mutex, MutexGuard, OnceLock, PoisonError,
+        Arc, Mutex, OnceLock,
         atomic::{AtomicBool, Ordering::SeqCst},
     },
     time::{Duration, SystemTime},
@@ -26,6 +26,7 @@ use ractor::{
     rpc::CallResult,
 };
 
+use crate::lock;
 use log::Log;
 pub use log::{Change, ChangeKind, Changes, Generation};
 pub use roles::holds_dependencies;
@@ -171,10 +172,6 @@ impl Clone for Watcher {
         self.shared.used.store(true, SeqCst);
         Self { actor: self.actor.clone(), shared: self.shared.clone(), held: self.held.clone() }
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 enum Message {

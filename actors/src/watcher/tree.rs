@@ -14,10 +14,10 @@ use rayon::prelude::*;
 use super::{
     ChangeKind, Settings, Shared, Stamp,
     events::{Event, Events, Unwatched, Watch},
-    lock,
     roles::{self, Role, Treatment},
     stamp,
 };
+use crate::lock;
 
 /// How many folders are read at once. It bounds what is held before the size limits are checked.
 const BATCH: usize = 256;

@@ -8,7 +8,7 @@ use std::io::Write;
 use clap::CommandFactory;
 pub use hook::run_if_hook;
 
-use super::Session;
+use super::{Session, search::finish_writing};
 use crate::{Result, tools::Status};
 
 #[derive(clap::Subcommand)]
@@ -41,7 +41,7 @@ impl Command {
                 clap_complete::generate(shell, &mut super::Cli::command(), "bifrost", &mut output);
             }
         }
-        _ = std::io::stdout().write_all(&output);
+        finish_writing(std::io::stdout().write_all(&output))?;
         Ok(Status::Success)
     }
 }

@@ -7,6 +7,8 @@ use std::{
     sync::{Condvar, Mutex, PoisonError},
 };
 
+use bifrost_actors::lock;
+
 /// A thread whose output would take the waiting total past this waits for its turn instead.
 const MAX_WAITING_BYTES: usize = 16 << 20;
 
@@ -49,7 +51,7 @@ impl<'a> Ordered<'a> {
             state.next != batch.start
                 && (!is_last || state.waiting_bytes + bytes.len() > MAX_WAITING_BYTES)
         };
-        let state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let state = lock(&self.state);
         let mut state =
             self.advanced.wait_while(state, must_wait).unwrap_or_else(PoisonError::into_inner);
         if state.next != batch.start {

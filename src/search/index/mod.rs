@@ -12,11 +12,12 @@ mod tree;
 use std::{
     collections::HashMap,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
+    sync::{Arc, Mutex, Weak},
     time::Duration,
 };
 
 use bifrost_actors::{
+    lock,
     supervisor::Supervisor,
     watcher::{Change, Changes, Generation, Watcher},
 };
@@ -196,10 +197,6 @@ fn set_stage(trees: &Mutex<Trees>, root: &Path, stage: Stage) {
     if let Some(entry) = lock(trees).get_mut(root) {
         entry.stage = stage;
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Index {

@@ -65,10 +65,14 @@ Sorted by path and grouped by folder: a `##` heading continues the `#` above it,
     async fn run(self, call: &Call) -> Result<Listed> {
         let mut folder = call.absolute(self.path.unwrap_or_default());
         let mut pattern = self.pattern.unwrap_or_default();
-        // A pattern that leads out of the folder says where to look.
+        // A pattern that leads out of the folder, or through a link, says where to look.
         let (start, rest) = search::literal_folder(&pattern);
         let leaves = |start: &Path| {
-            start.is_absolute() || start.starts_with("~") || start.iter().any(|part| part == "..")
+            let mut on_the_way = start.ancestors().filter(|part| part.file_name().is_some());
+            start.is_absolute()
+                || start.starts_with("~")
+                || start.iter().any(|part| part == "..")
+                || on_the_way.any(|part| paths::absolute(&folder, part).is_symlink())
         };
         if leaves(Path::new(start)) {
             folder = paths::absolute(&folder, start);

@@ -172,24 +172,34 @@ In content mode `12:` is a match and `13-` is context; count mode gives `file:co
 }
 
 /// Several globs may share the parameter, with commas or spaces between them. Text that could be
-/// one name with a comma or a space in it is kept whole.
+/// one name with a comma or a space in it is also kept whole.
 fn split_globs(text: &str) -> Vec<String> {
+    let all_have = |pieces: &[&str], marks: &[char]| pieces.iter().all(|one| one.contains(marks));
+    let listed = split_outside_groups(text, |letter| letter == ',');
+    let mut globs = Vec::new();
+    for &item in &listed {
+        let words = split_outside_groups(item, char::is_whitespace);
+        if !all_have(&words, &['*', '!']) {
+            globs.push(item);
+        }
+        // In `my docs/*.md` the first word is no glob of its own, but in `*.rs Makefile` both are.
+        if words[0].starts_with('*') && !item.contains('/') || all_have(&words, &['.', '*', '!']) {
+            globs.extend(words);
+        }
+    }
+    if listed.len() > 1 && !all_have(&listed, &['*', '!']) {
+        globs.push(text);
+    }
+    globs.into_iter().map(String::from).collect()
+}
+
+fn split_outside_groups(text: &str, is_gap: fn(char) -> bool) -> Vec<&str> {
     let mut depth = 0;
-    let is_gap = |letter: char| {
+    let pieces = text.split(|letter: char| {
         depth += i32::from("{[".contains(letter)) - i32::from("}]".contains(letter));
-        depth == 0 && (letter == ',' || letter.is_whitespace())
-    };
-    let pieces: Vec<&str> = text.split(is_gap).filter(|piece| !piece.is_empty()).collect();
-    let are_globs = pieces.iter().all(|piece| piece.contains(['*', '!']));
-    let could_be_names = pieces.iter().all(|piece| piece.contains(['.', '*', '!']));
-    let whole = (!are_globs && pieces.len() > 1).then_some(text);
-    pieces
-        .iter()
-        .copied()
-        .filter(|_| could_be_names || whole.is_none())
-        .chain(whole)
-        .map(String::from)
-        .collect()
+        depth == 0 && is_gap(letter)
+    });
+    pieces.map(str::trim).filter(|piece| !piece.is_empty()).collect()
 }
 
 /// A search as both the tool and the command line put it.

@@ -167,7 +167,9 @@ fn no_matches(selected: usize, skipped: &Skipped) -> String {
 
 fn paging(offset: usize, next: Option<usize>, total: usize, noun: &str, style: Style) -> String {
     match next {
-        Some(next) if style.command_line => format!("{} not shown.\n", counted(total - next, noun)),
+        Some(next) if style.command_line || next == offset => {
+            format!("{} not shown.\n", counted(total - next, noun))
+        }
         Some(next) => format!(
             "Showing {}-{next}; {} not shown. Continue with offset {next}.\n",
             offset + 1,
