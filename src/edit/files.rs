@@ -3,32 +3,31 @@
 use std::{
     fs,
     io::{self, ErrorKind, Read},
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
 };
 
 use bifrost_actors::journal::{Bytes, check_replaceable, open_regular};
 
-use super::{Change, MAX_FILE_BYTES, source::too_large};
-use crate::{Call, Error};
+use super::{Change, MAX_FILE_BYTES, preview::brief_path, source::too_large};
+use crate::{Call, Error, paths};
 
-/// An absolute path with its links resolved. Its last parts need not exist yet.
+/// An absolute path with its links resolved. Its last parts need not exist yet, but nothing may
+/// stand in the way of creating them.
 pub fn locate(path: &Path) -> Result<PathBuf, String> {
-    let mut missing = Vec::new();
-    for ancestor in path.ancestors() {
-        match (dunce::canonicalize(ancestor), ancestor.components().next_back()) {
-            (Ok(found), _) => {
-                return Ok(missing.iter().rev().fold(found, |path, name| path.join(name)));
+    let located = paths::canonical_once_created(path);
+    for above in located.ancestors() {
+        match fs::metadata(above) {
+            Ok(_) => break,
+            Err(error) if error.kind() != ErrorKind::NotFound || above.file_name().is_none() => {
+                return Err(reason(&error));
             }
-            (Err(error), _) if error.kind() == ErrorKind::NotFound && ancestor.is_symlink() => {
+            Err(_) if above.is_symlink() => {
                 return Err("it is behind a symbolic link to nothing".into());
             }
-            (Err(error), Some(Component::Normal(name))) if error.kind() == ErrorKind::NotFound => {
-                missing.push(name);
-            }
-            (Err(error), _) => return Err(reason(&error)),
+            Err(_) => {}
         }
     }
-    Err(reason(&ErrorKind::NotFound.into()))
+    Ok(located)
 }
 
 /// The content of a regular file, or `None` if nothing is there.
@@ -52,9 +51,8 @@ pub fn check_writable(change: &Change) -> Result<(), String> {
     if file.old.is_none() || change.is_idle() {
         return Ok(());
     }
-    let rewritten = file.new.is_some() && file.new != file.old;
     fs::metadata(&file.path)
-        .and_then(|metadata| check_replaceable(&file.path, &metadata, rewritten))
+        .and_then(|metadata| check_replaceable(file, &metadata))
         .map_err(|error| reason(&error))
 }
 
@@ -95,5 +93,8 @@ pub fn reason(error: &io::Error) -> String {
 
 /// The refusal of a call because of one file.
 pub fn refusal(call: &Call, path: &Path, reason: &str) -> Error {
-    Error::Refused(format!("No files were changed.\nFAILED {}: {reason}", call.shown(path)))
+    Error::Refused(format!(
+        "No files were changed.\nFAILED {}: {reason}",
+        brief_path(&call.shown(path))
+    ))
 }

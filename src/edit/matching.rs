@@ -7,6 +7,10 @@ use super::{
     preview::brief,
     source::{Source, Splice, too_large},
 };
+use crate::{
+    render::counted,
+    search::{backtrack_limit, names_carriage_return},
+};
 
 const MAX_LISTED_LINES: usize = 20;
 
@@ -43,7 +47,7 @@ impl<'a> Matcher<'a> {
     ) -> Result<Vec<Splice>, String> {
         let raw = View { text: self.source.as_str().into(), shortened: Vec::new() };
         // Read shows no `\r`, so CRLF counts as `\n` unless the pattern spells it out.
-        let names_return = pattern.contains('\r') || is_regex && pattern.contains("\\r");
+        let names_return = pattern.contains('\r') || is_regex && names_carriage_return(pattern);
         let view = if names_return { &raw } else { self.plain() };
         let replacement = rows.strip_suffix('\n').unwrap_or(rows);
 
@@ -80,7 +84,7 @@ impl<'a> Matcher<'a> {
         if count == expect {
             return Ok(splices);
         }
-        let expected = crate::render::counted(expect, "match");
+        let expected = counted(expect, "match");
         if count == 0 {
             let near = if is_regex { None } else { self.near_match(pattern) };
             return Err(format!("expected {expected}, found 0{}", near.unwrap_or_default()));
@@ -138,7 +142,8 @@ fn for_each_regex_match(
     replacement: &str,
     found: &mut impl FnMut(Range<usize>, &str) -> Result<(), String>,
 ) -> Result<(), String> {
-    let regex = fancy_regex::RegexBuilder::new(pattern).multi_line(true).build();
+    let mut builder = fancy_regex::RegexBuilder::new(pattern);
+    let regex = builder.multi_line(true).backtrack_limit(backtrack_limit(text.len())).build();
     let regex = regex.map_err(|error| format!("the regex is not valid: {error}"))?;
     let pieces = template(replacement, &regex)?;
     let mut expanded = String::new();

@@ -8,6 +8,8 @@ mod apply;
 mod change;
 mod diff;
 pub mod files;
+#[cfg(test)]
+mod fuzz;
 mod matching;
 mod outcome;
 pub mod patch;

@@ -15,7 +15,7 @@ use super::{
     preview,
     resolve::{self, Registers, Resolver},
 };
-use crate::{Call, paths};
+use crate::{Call, paths, render::counted};
 
 /// A file's problems or warnings past this many are only counted.
 const MAX_MESSAGES: usize = 8;
@@ -33,7 +33,7 @@ impl Rooted {
 
     /// What all sections for one file have in common.
     pub fn identity(&self) -> PathBuf {
-        files::locate(&self.absolute()).unwrap_or_else(|_| self.absolute())
+        paths::canonical_once_created(&self.absolute())
     }
 }
 
@@ -88,7 +88,7 @@ pub fn plan(
 
     let mut planned = Planned::default();
     for (index, target) in targets.into_iter().enumerate() {
-        let path = call.shown(&target.path);
+        let path = preview::brief_path(&call.shown(&target.path));
         if !target.problems.is_empty() {
             let reason = capped(target.problems, "problem").join("\n");
             planned.plan.failures.push(Failure { path, reason, dependent: false });
@@ -111,7 +111,7 @@ pub fn plan(
 
 fn capped(mut messages: Vec<String>, noun: &str) -> Vec<String> {
     if messages.len() > MAX_MESSAGES {
-        let rest = crate::render::counted(messages.len() - MAX_MESSAGES, &format!("more {noun}"));
+        let rest = counted(messages.len() - MAX_MESSAGES, &format!("more {noun}"));
         messages.truncate(MAX_MESSAGES);
         messages.push(format!("and {rest}"));
     }

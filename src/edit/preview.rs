@@ -5,6 +5,7 @@ use std::{fmt::Write, ops::Range};
 use bifrost_actors::text::Text;
 
 use super::{Change, change::Hunk};
+use crate::render::counted;
 
 /// Follows the part of a line that is shown.
 pub const CUT_MARK: &str = "… [line cut by bifrost";
@@ -15,7 +16,16 @@ const MAX_EXCERPT_BYTES: usize = 6000;
 
 /// The start of `text`, to quote within a sentence.
 pub fn brief(text: &str) -> String {
-    match text.floor_char_boundary(120) {
+    start_of(text, 120)
+}
+
+/// A path to quote in a refusal. Only one that no system would take is cut.
+pub fn brief_path(path: &str) -> String {
+    start_of(path, 4096)
+}
+
+fn start_of(text: &str, bytes: usize) -> String {
+    match text.floor_char_boundary(bytes) {
         end if end < text.len() => format!("{}…", &text[..end]),
         _ => text.to_owned(),
     }
@@ -91,7 +101,7 @@ pub fn hunks(change: &Change, with_rows: bool, room: &mut usize) -> String {
         if *room == 0 || text.len() - start > *room {
             *room = 0;
             text.truncate(start);
-            let rest = crate::render::counted(change.hunks.len() - index, "hunk");
+            let rest = counted(change.hunks.len() - index, "hunk");
             _ = writeln!(text, "… {rest} not shown; read offset={}", hunk.new.start + 1);
             break;
         }

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::render::counted;
 
-/// The lines that each register holds, each ending in `\n`.
+/// The lines that each register holds, each ending in `\r\n`, so that a `\r` of its own stays.
 pub type Registers<'a> = HashMap<&'a str, String>;
 
 /// One file, and what is known about it.
@@ -46,7 +46,7 @@ fn lines_within(source: &Source, place: Place) -> Result<Range<usize>, String> {
 /// What a `CUT` keeps in its register.
 pub fn cut(source: &Source, place: Place) -> Result<String, String> {
     let lines = lines_within(source, place)?.filter_map(|index| source.text.line(index + 1));
-    let text: String = lines.flat_map(|line| [line, "\n"]).collect();
+    let text: String = lines.flat_map(|line| [line, "\r\n"]).collect();
     if source.lossy && text.contains('\u{FFFD}') {
         return Err(
             "these lines have bytes that do not decode. To move them pass the file's `encoding`"

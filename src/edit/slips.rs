@@ -39,9 +39,16 @@ fn foreign_format(line: &str) -> Option<&'static str> {
     }
 }
 
+/// The operation that `text` starts with, in either case.
+pub fn operation_word(text: &str) -> Option<&'static str> {
+    let first = text.split_whitespace().next()?;
+    ["PUT", "CUT", "FIND", "REGEX", "REM", "MV"]
+        .into_iter()
+        .find(|word| word.eq_ignore_ascii_case(first))
+}
+
 /// Advice for a line that is neither a header, an operation nor a row.
 pub fn stray_line(line: &str) -> String {
-    let word = line.split_whitespace().next().unwrap_or_default().to_uppercase();
     if let Some(format) = foreign_format(line) {
         format!("this is {format}, which edit does not take. {EXAMPLE}")
     } else if line.starts_with('-') {
@@ -51,7 +58,7 @@ pub fn stray_line(line: &str) -> String {
         )
     } else if let Some((_, text)) = numbered(line) {
         format!("a row has + in place of read's line number: `+{}`", brief(text))
-    } else if ["PUT", "CUT", "FIND", "REGEX", "REM", "MV"].contains(&word.as_str()) {
+    } else if let Some(word) = operation_word(line) {
         format!("operations are in capitals: {word}. A row of new text starts with +")
     } else if line.starts_with("```") {
         "send the patch without a code fence".into()

@@ -8,7 +8,7 @@ use bifrost_actors::{
 };
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-use super::MAX_FILE_BYTES;
+use super::{MAX_FILE_BYTES, preview::brief};
 
 /// How much of a file's start is examined for a NUL, as git does.
 pub const SNIFFED_BYTES: usize = 8000;
@@ -42,7 +42,7 @@ pub fn encoding_named(label: Option<&str>) -> crate::Result<Option<&'static Enco
         let usable = encoding.filter(|found| found.is_ascii_compatible() || is_utf16(found));
         usable.ok_or_else(|| {
             crate::Error::Failed(format!(
-                "`{label}` is not a supported encoding. Examples: windows-1252, latin1, shift_jis, gbk, euc-kr, utf-16le. Nothing was done."
+                "`{}` is not a supported encoding. Examples: windows-1252, latin1, shift_jis, gbk, euc-kr, utf-16le. Nothing was done.", brief(label)
             ))
         })
     };
@@ -131,8 +131,16 @@ impl Source {
 
     /// This file with an ending on its last line.
     pub(super) fn terminated(&self) -> Result<Self, String> {
-        let bytes = [&self.bytes[..], &self.encode(self.ending(usize::MAX))?].concat();
-        Ok(Self::decode(bytes.into(), self.encoding, self.bom_length))
+        let ending = self.ending(usize::MAX);
+        let bytes = [&self.bytes[..], &self.encode(ending)?].concat();
+        let terminated = Self::decode(bytes.into(), self.encoding, self.bom_length);
+        if terminated.as_str().strip_suffix(ending) != Some(self.as_str()) {
+            return Err(format!(
+                "it ends part way through a character of {}, so its last line cannot be ended",
+                self.encoding.name()
+            ));
+        }
+        Ok(terminated)
     }
 
     /// The bytes and the text after `splices`, which are sorted and do not overlap.

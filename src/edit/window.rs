@@ -67,6 +67,7 @@ fn pass(file: &mut File, encoding: &'static Encoding, wanted: &Wanted) -> io::Re
         index: 0,
         open: String::new(),
         open_bytes: 0,
+        after_return: false,
     };
     let (mut chunk, mut text) = (vec![0; CHUNK_BYTES], String::with_capacity(CHUNK_BYTES + 8));
     let mut lossy = false;
@@ -106,6 +107,8 @@ struct Collector {
     /// What is kept of that line, and its whole length.
     open: String,
     open_bytes: usize,
+    /// Whether that line ends with a carriage return so far.
+    after_return: bool,
 }
 
 impl Collector {
@@ -132,6 +135,7 @@ impl Collector {
         if self.wanted.lines.contains(&self.index) {
             let room = self.wanted.max_line_bytes.saturating_sub(self.open_bytes);
             self.open.push_str(&part[..part.floor_char_boundary(room)]);
+            self.after_return = part.ends_with('\r') || part.is_empty() && self.after_return;
         }
         self.open_bytes += part.len();
     }
@@ -139,10 +143,10 @@ impl Collector {
     fn end_line(&mut self) {
         if self.wanted.lines.contains(&self.index) {
             let mut line = std::mem::take(&mut self.open);
-            if line.len() < self.open_bytes {
-                line = format!("{line}{CUT_MARK}: {} more bytes]", self.open_bytes - line.len());
-            } else if line.ends_with('\r') {
-                line.pop();
+            let length = self.open_bytes - usize::from(std::mem::take(&mut self.after_return));
+            line.truncate(length);
+            if line.len() < length {
+                line = format!("{line}{CUT_MARK}: {} more bytes]", length - line.len());
             }
             let size = line.len() + (self.index + 1).ilog10() as usize + 3;
             if size <= self.wanted.max_bytes || self.kept.is_empty() {

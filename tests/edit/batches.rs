@@ -141,3 +141,13 @@ fn a_large_result_stays_within_the_budget_and_counts_the_rest() {
     let text = project.refused(&patch, &["more failures", "retry: "]);
     assert!(text.len() < 40_000, "{}", text.len());
 }
+
+#[test]
+fn a_file_that_is_never_sent_again_is_named_after_any_number_of_retries() {
+    let project = Project::new(&[("a", "a1\n"), ("b", "b1\n")]);
+    let text = project.refused("[a]\nFIND \"x\"\n+a2\n[b]\nFIND \"x\"\n+b2", &[]);
+    let retry = json!({ "patch": "[a]\nFIND \"y\"\n+a2", "retry": field(&text, "retry") });
+    let text = project.refused_call("edit", retry, &["FAILED a:"]);
+    let retry = json!({ "patch": "[a]\nFIND \"a1\"\n+a2", "retry": field(&text, "retry") });
+    assert_has(&project.mcp.ok("edit", retry), &["b: refused before and not sent again"]);
+}

@@ -16,6 +16,7 @@ fn line_endings_and_the_final_newline_are_kept() {
     check("a\r\nb", "PUT 2.=2:\n+c\n+d", "a\r\nc\r\nd");
     check("a\nb", "CUT 2.=2", "a");
     check("a\n\nb", "CUT 3.=3", "a\n\n");
+    check("a\r\r\nb\r\r\n", "CUT 1.=1 @x\nPUT >$ @x", "b\r\r\na\r\r\n");
     check("", "PUT <1:\n+a", "a\n");
     check("a\n", "PUT 1.=1:\n+\tcc  ", "\tcc  \n");
 }
@@ -33,6 +34,13 @@ fn marks_and_encodings_are_kept() {
             utf16("\u{FEFF}🦀\r\nb\r\né🦀", order),
         );
     }
+}
+
+#[test]
+fn a_file_that_stops_within_a_character_is_not_appended_to() {
+    let cut_short = b"\xFE\xFF\0a\0\n\0b\0";
+    check_refused(cut_short, "PUT >$:\n+c\nREGEX \"$\" EXPECT 2\n+;", &["part way through"]);
+    check(cut_short, FIRST, b"\xFE\xFF\0Q\0\n\0b\0");
 }
 
 #[test]
@@ -92,6 +100,14 @@ fn a_search_sees_crlf_as_a_newline() {
     check("a\r\nb\r\nc\r\n", "FIND \"a\\nb\"\n+x\n+y", "x\r\ny\r\nc\r\n");
     check("a\r\nb\r\n", "FIND \"a\\n\"\n+", "b\r\n");
     check("a\r\nb\r\n", "REGEX \"^(.*)$\" EXPECT 2\n+$1;", "a;\r\nb;\r\n");
+    check("C:\\repo x\r\nb\r\n", "REGEX \"C:\\\\repo.*\"\n+D", "D\r\nb\r\n");
+    check("a\r\nb\r\n", "REGEX \"a\\x0D\"\n+a", "a\nb\r\n");
+}
+
+#[test]
+fn lookaround_reaches_the_end_of_a_large_file() {
+    let project = Project::with("hay stack\n".repeat(120_000) + "foobar\n");
+    assert_has(&project.edit("[a]\nREGEX \"(?<=foo)bar\"\n+d"), &["+ 120001  food"]);
 }
 
 #[test]

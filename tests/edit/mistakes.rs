@@ -81,3 +81,37 @@ fn write_refuses_the_output_of_read() {
         );
     }
 }
+
+#[test]
+fn an_operation_is_not_lost_on_the_line_of_its_header() {
+    let patch = format!("[a#{}] CUT 1.=1\nPUT 3.=3:\n+x", tag_of(CODE.as_bytes()));
+    Project::with(CODE).refused(&patch, &["FAILED a:", "on its own line"]);
+}
+
+#[test]
+fn a_move_written_as_in_the_shell_is_refused() {
+    let project = Project::with(CODE);
+    project.refused("[a#]\nMV a b", &["only the destination"]);
+    project.edit("[a#]\nMV \"a b\"");
+    assert_eq!(project.read("a b"), CODE.as_bytes());
+}
+
+#[test]
+fn a_refusal_quotes_only_the_start_of_a_huge_argument() {
+    let (project, huge) = (Project::with(CODE), "x".repeat(100_000));
+    for (tool, arguments, cause) in [
+        ("read", json!({ "path": huge }), "Cannot read"),
+        ("read", json!({ "path": "a", "encoding": huge }), "not a supported encoding"),
+        ("write", json!({ "path": huge, "content": "" }), "FAILED x"),
+        ("edit", json!({ "undo": huge }), "no batch"),
+        ("edit", json!({ "retry": huge }), "used or expired"),
+        ("edit", json!({ "patch": format!("[{huge}]\nREM") }), "FAILED x"),
+        ("edit", json!({ "patch": format!("[a]\nPUT >1 @{huge}") }), "register's name"),
+        ("grep", json!({ "pattern": "a", "path": huge }), "Cannot search"),
+        ("grep", json!({ "pattern": "a", "type": huge }), "Unknown file type"),
+        ("glob", json!({ "pattern": format!("[{huge}") }), "Invalid glob"),
+    ] {
+        let text = project.mcp.error(tool, arguments);
+        assert!(text.contains(cause) && text.len() < 5000, "{cause}: {text:.200}");
+    }
+}

@@ -69,3 +69,11 @@ fn a_file_or_patch_past_its_limit_is_refused() {
     assert_has(&project.mcp.error("edit", json!({ "patch": "[a]\nFIND \"b\"\n+c" })), &["64 MiB"]);
     assert_has(&project.run_with_input(&["edit"], vec![b'+'; (32 << 20) + 1]).stderr, &["32 MiB"]);
 }
+
+#[test]
+fn the_return_of_a_crlf_does_not_count_towards_a_lines_length() {
+    let full = "x".repeat(2000);
+    let project = Project::with(format!("{full}\r\n{full}yz\r\n\r\n"));
+    let text = project.mcp.ok("read", json!({ "path": "a" }));
+    assert_has(&text, &[&format!("1:{full}\n2:"), ": 2 more bytes]\n3:"]);
+}

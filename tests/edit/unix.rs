@@ -56,6 +56,7 @@ fn what_a_rename_would_sidestep_is_refused() {
     fs::hard_link(project.dir.join("linked"), project.dir.join("twin")).unwrap();
     set_mode(&project, "locked", 0o444);
     project.refused("[a#]\nCUT 1.=1\n[linked#]\nCUT 1.=1", &["2 hard links"]);
+    project.refused("[linked#]\nMV moved", &["2 hard links"]);
     project.refused("[a#]\nCUT 1.=1\n[locked#]\nCUT 1.=1", &["read-only"]);
     project.refused_call(
         "write",

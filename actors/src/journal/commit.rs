@@ -119,8 +119,7 @@ fn describe(change: &FileChange) -> Result<Entry, Error> {
         (_, Err(error)) if is_absent(&error) => return Err(Error::Changed(path.clone())),
         (_, metadata) => {
             let metadata = metadata.map_err(at(path))?;
-            let rewritten = change.new.is_some() && change.new != change.old;
-            disk::check_replaceable(path, &metadata, rewritten).map_err(at(path))?;
+            disk::check_replaceable(change, &metadata).map_err(at(path))?;
             Some(disk::access(&metadata))
         }
     };

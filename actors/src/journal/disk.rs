@@ -6,7 +6,7 @@ use std::{
     path::Path,
 };
 
-use super::Access;
+use super::{Access, FileChange};
 
 /// Opens a regular file for reading. A pipe, a device or a folder is refused without waiting.
 pub fn open_regular(path: &Path) -> io::Result<(File, Metadata)> {
@@ -31,20 +31,20 @@ pub fn open_regular(path: &Path) -> io::Result<(File, Metadata)> {
     Ok((file, metadata))
 }
 
-/// Refuses what a rename would sidestep: a read-only flag, and other hard links to content that
-/// is `rewritten`.
+/// Refuses what a rename would sidestep: a read-only flag, and other hard links to a file that
+/// stays. A move writes a new file too.
 #[cfg_attr(not(unix), expect(unused_variables))]
-pub fn check_replaceable(path: &Path, metadata: &Metadata, rewritten: bool) -> io::Result<()> {
+pub fn check_replaceable(change: &FileChange, metadata: &Metadata) -> io::Result<()> {
     if metadata.permissions().readonly() {
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
     }
     #[cfg(unix)]
     {
-        rustix::fs::access(path, rustix::fs::Access::WRITE_OK)?;
+        rustix::fs::access(&change.path, rustix::fs::Access::WRITE_OK)?;
         let links = std::os::unix::fs::MetadataExt::nlink(metadata);
-        if rewritten && links > 1 {
+        if change.new.is_some() && links > 1 {
             return Err(io::Error::other(format!(
-                "it has {links} hard links, and the others would keep the old content"
+                "it has {links} hard links, and the others would be left with the old file"
             )));
         }
     }

@@ -144,7 +144,7 @@ async fn apply_draft(
         }
 
         let mut plan = planned.plan;
-        plan.warnings.extend(draft.warnings.iter().cloned());
+        plan.warnings.extend(draft.warnings(call));
         let tried: Vec<_> = plan.changes.iter().map(|change| change.file.clone()).collect();
         // A plan that loses twice on the same contents is not losing to another writer.
         let may_retry = tried != last_tried && Instant::now() < call.deadline;

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Call, Error, Result,
     call::blocking,
-    edit::{self, Tag, files, window},
+    edit::{self, Tag, files, preview::brief_path, window},
     language::declaration,
     render::counted,
     tools::{Effect, Report, Tool},
@@ -132,7 +132,8 @@ async fn read_lines(
     };
     let (call, given) = (call.clone(), path.to_owned());
     blocking(move || {
-        let fail = |reason| Error::Failed(format!("Cannot read {}: {reason}.", given.display()));
+        let name = || brief_path(&given.to_string_lossy());
+        let fail = |reason| Error::Failed(format!("Cannot read {}: {reason}.", name()));
         let path = files::locate(&given).map_err(fail)?;
         let window = window::scan(&path, &wanted).map_err(fail)?;
         if start >= window.total_lines.max(1) {

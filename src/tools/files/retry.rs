@@ -10,6 +10,7 @@ use crate::{
     edit::{
         self, journal_error, patch,
         planner::{Planned, Rooted},
+        preview::brief,
     },
 };
 
@@ -18,7 +19,8 @@ use crate::{
 pub struct Draft {
     pub sections: Vec<Rooted>,
     pub encoding: Option<String>,
-    pub warnings: Vec<String>,
+    /// The files that an earlier attempt had refused and that were not sent again.
+    unsent: Vec<PathBuf>,
     /// The text of each section.
     texts: Vec<String>,
 }
@@ -52,14 +54,20 @@ impl Draft {
         let journal = call.bifrost.supervisor.journal().await?;
         let held = journal.held(token.clone(), spend, call.deadline).await;
         let held = held.map_err(|error| journal_error(call, error))?;
-        let call = call.clone();
         blocking(move || match held.and_then(|held| serde_json::from_slice(&held).ok()) {
-            Some(held) => draft.with(&call, held)?.unless_empty(),
+            Some(held) => draft.with(held)?.unless_empty(),
             None => Err(Error::Refused(format!(
-                "No files were changed. The retry token `{token}` is unknown, used or expired. Send the whole patch without it."
+                "No files were changed. The retry token `{}` is unknown, used or expired. Send the whole patch without it.", brief(&token)
             ))),
         })
         .await?
+    }
+
+    /// A warning for each file that the batch once held and now lacks.
+    pub fn warnings(&self, call: &Call) -> impl Iterator<Item = String> {
+        self.unsent.iter().map(|path| {
+            format!("{}: refused before and not sent again, so not changed", call.shown(path))
+        })
     }
 
     /// Stores the sections that passed, and gives their token.
@@ -68,7 +76,7 @@ impl Draft {
             |&index: &usize| (self.sections[index].dir.clone(), self.texts[index].clone());
         let held = Held {
             sections: planned.passed.iter().map(section).collect(),
-            refused: planned.refused.clone(),
+            refused: [&planned.refused[..], &self.unsent].concat(),
             encoding: self.encoding.clone(),
         };
         let content = serde_json::to_vec(&held).map_err(Error::failed)?;
@@ -88,18 +96,14 @@ impl Draft {
         Ok(())
     }
 
-    fn with(mut self, call: &Call, held: Held) -> Result<Self> {
+    fn with(mut self, held: Held) -> Result<Self> {
         // A file that is sent again replaces its held sections, so that nothing is applied twice.
         let resent: HashSet<PathBuf> = self.sections.iter().map(Rooted::identity).collect();
         for (dir, text) in held.sections {
             self.add(dir, &text, |rooted| !resent.contains(&rooted.identity()))?;
         }
-        for path in held.refused.iter().filter(|path| !resent.contains(*path) && path.exists()) {
-            self.warnings.push(format!(
-                "{}: refused before and not sent again, so not changed",
-                call.shown(path)
-            ));
-        }
+        self.unsent = held.refused;
+        self.unsent.retain(|path| !resent.contains(path) && path.exists());
         self.encoding = self.encoding.or(held.encoding);
         Ok(self)
     }

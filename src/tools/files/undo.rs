@@ -9,7 +9,10 @@ use crate::{
     Call, Error, Result,
     call::blocking,
     check::CheckMode,
-    edit::{self, ApplyOptions, Change, Detail, EditResult, Failure, Plan, files, journal_error},
+    edit::{
+        self, ApplyOptions, Change, Detail, EditResult, Failure, Plan, files, journal_error,
+        preview::brief,
+    },
     tools::{Effect, Tool},
 };
 
@@ -47,7 +50,7 @@ impl Tool for Undo {
         let loaded = journal.load(id.clone(), call.deadline).await;
         let (record, contents) = loaded.map_err(|error| journal_error(call, error))?.ok_or_else(|| {
             Error::Refused(format!(
-                "No files were changed. There is no batch `{id}`, or it has expired. `bifrost history` lists those that are kept."
+                "No files were changed. There is no batch `{}`, or it has expired. `bifrost history` lists those that are kept.", brief(&id)
             ))
         })?;
         let planning = call.clone();
