@@ -77,3 +77,12 @@ fn the_return_of_a_crlf_does_not_count_towards_a_lines_length() {
     let text = project.mcp.ok("read", json!({ "path": "a" }));
     assert_has(&text, &[&format!("1:{full}\n2:"), ": 2 more bytes]\n3:"]);
 }
+
+#[test]
+fn an_endless_regex_ends_at_the_deadline() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let line: String = (0..4_000_000).map(|_| if rng.bool() { 'a' } else { 'b' }).collect();
+    let settings = r#"{ "bifrost": { "callTimeout": 1000 } }"#;
+    let project = Project::new(&[("a", &line), (".lsp.json", settings)]);
+    project.refused("[a]\nREGEX \"[ab]*a[ab]{5000}[^ab]\"\n+x", &["ran out of time"]);
+}

@@ -5,7 +5,7 @@ use std::{collections::HashMap, path::PathBuf, sync::Arc};
 use bifrost_actors::journal::{Seen, Tags};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout_at};
 
 use super::{Undo, retry::Draft};
 use crate::{
@@ -133,9 +133,12 @@ async fn apply_draft(
     let (mut unwritable, mut last_tried) = (HashMap::new(), Vec::new());
     loop {
         let inputs = (call.clone(), draft.clone(), unwritable.clone());
-        let mut planned =
-            blocking(move || planner::plan(&inputs.0, &inputs.1.sections, encoding, &inputs.2))
-                .await?;
+        let planning =
+            blocking(move || planner::plan(&inputs.0, &inputs.1.sections, encoding, &inputs.2));
+        // A regex cannot be interrupted. Planning writes nothing, so it can be left behind.
+        let mut planned = timeout_at(call.deadline, planning).await.map_err(|_| {
+            Error::failed("No files were changed. The patch ran out of time. Simplify its REGEX patterns, or send fewer operations at once.")
+        })??;
         let shown = std::mem::take(&mut planned.shown);
         if !planned.refused.is_empty() && (mode == Mode::Atomic || planned.plan.changes.is_empty())
         {
