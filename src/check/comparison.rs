@@ -11,6 +11,7 @@ use super::{CheckReport, Part};
 use crate::{
     Call, Error,
     edit::Change,
+    language::target::occurrences,
     render::{counted, places::FileProblem, some_of},
 };
 
@@ -115,6 +116,24 @@ pub fn compare(
             "untrusted: for full results run `{}`",
             crate::trust::command(&part.site.root)
         ));
+    }
+}
+
+/// Makes the messages in `before` quote a symbol by its new name, so that they are known again.
+/// One that `after` repeats word for word is about something else of that name.
+pub fn rename_in(before: &mut Findings, after: &Findings, old: &str, new: &str) {
+    let later =
+        after.values().flat_map(|found| found.analysis.iter().chain(found.build.iter().flatten()));
+    let unchanged: BTreeSet<_> = later.map(|problem| &problem.message).collect();
+    let earlier = before
+        .values_mut()
+        .flat_map(|found| found.analysis.iter_mut().chain(found.build.iter_mut().flatten()));
+    for problem in earlier.filter(|problem| !unchanged.contains(&problem.message)) {
+        let places: Vec<_> = occurrences(&problem.message, old).collect();
+        places
+            .into_iter()
+            .rev()
+            .for_each(|at| problem.message.replace_range(at..at + old.len(), new));
     }
 }
 

@@ -30,7 +30,7 @@ use tokio::time::Instant;
 
 use crate::{
     Call, Result,
-    edit::Change,
+    edit::{Change, Plan},
     language::{Fault, Question},
     servers::Site,
 };
@@ -60,6 +60,7 @@ pub struct Check {
     /// How long the second half may take.
     time_left: Duration,
     parts: Vec<Part>,
+    renamed: Option<(String, String)>,
     report: CheckReport,
 }
 
@@ -74,9 +75,9 @@ struct Part {
 }
 
 impl Check {
-    /// Looks at the files before `changes` reach them. `None` if no language server is concerned.
+    /// Looks at the files before `plan` reaches them. `None` if no language server is concerned.
     /// A check never fails: what it could not do is in its report.
-    pub async fn before(call: &Call, mode: CheckMode, changes: &[Change]) -> Option<Self> {
+    pub async fn before(call: &Call, mode: CheckMode, plan: &Plan) -> Option<Self> {
         let began = Instant::now();
         let budget = call.deadline.saturating_duration_since(began);
         let budget = match mode {
@@ -86,7 +87,7 @@ impl Check {
         };
         let call = Call { starts_servers: mode == CheckMode::Full, ..call.clone() };
         let mut report = CheckReport::default();
-        let mut parts = match parts(&call, changes, &mut report).await {
+        let mut parts = match parts(&call, &plan.changes, &mut report).await {
             Ok(parts) => parts,
             Err(error) => {
                 report.unchecked.push(error.to_string());
@@ -100,6 +101,7 @@ impl Check {
             call,
             time_left,
             parts,
+            renamed: plan.renamed.clone(),
             report,
         })
     }
@@ -109,7 +111,10 @@ impl Check {
         let left = self.call.deadline.saturating_duration_since(Instant::now());
         let call = self.call.with_timeout(self.time_left.min(left));
         let looks = join_all(self.parts.iter().map(|part| part.look_after(&call, dry_run))).await;
-        for (part, (after, ended)) in self.parts.iter().zip(looks) {
+        for (part, (after, ended)) in self.parts.iter_mut().zip(looks) {
+            if let Some((old, new)) = &self.renamed {
+                comparison::rename_in(&mut part.before, &after, old, new);
+            }
             if !dry_run {
                 part.carry_over(&call.bifrost.owed, &after);
             }

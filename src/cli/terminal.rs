@@ -12,7 +12,10 @@ use anstream::{
 use anstyle::{AnsiColor, Style};
 use tokio::time::{Instant, interval_at};
 
-use crate::tools::{Reply, Status};
+use crate::{
+    render::printable,
+    tools::{Reply, Status},
+};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 const CLEAR_LINE: &str = "\r\x1b[K";
@@ -60,24 +63,12 @@ fn write(stream: impl RawStream + AsLockedWrite, text: &str) {
     if stream.is_terminal() {
         let styled: String = text
             .split('\n')
-            .map(|line| format!("{style}{}{style:#}\n", visible(line), style = style_of(line)))
+            .map(|line| format!("{style}{}{style:#}\n", printable(line), style = style_of(line)))
             .collect();
         _ = AutoStream::auto(stream).write_all(styled.as_bytes());
     } else {
         _ = { stream }.write_all(format!("{text}\n").as_bytes());
     }
-}
-
-/// `text` with each control character written out, so that a terminal does not obey it.
-pub fn visible(text: &str) -> String {
-    let escaped = |character: char| {
-        if character.is_control() && character != '\t' {
-            character.escape_default().collect()
-        } else {
-            String::from(character)
-        }
-    };
-    text.chars().map(escaped).collect()
 }
 
 fn style_of(line: &str) -> Style {

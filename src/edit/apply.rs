@@ -25,6 +25,8 @@ pub struct Plan {
     pub undoes: Option<String>,
     /// Folders to remove afterwards, where they are empty.
     pub spent_folders: Vec<PathBuf>,
+    /// The old and new name of a renamed symbol, which old problems may quote.
+    pub renamed: Option<(String, String)>,
 }
 
 /// How a plan is applied and reported.
@@ -54,7 +56,7 @@ pub async fn apply(
     options: ApplyOptions,
 ) -> Result<EditResult, ApplyError> {
     let plan = writable(call, plan).await?;
-    let check = Check::before(call, options.check, &plan.changes).await;
+    let check = Check::before(call, options.check, &plan).await;
     let id = if options.dry_run { None } else { commit(call, &plan, options.label).await? };
 
     let budget = call.budget.map(|budget| budget / 8);

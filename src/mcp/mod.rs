@@ -17,11 +17,13 @@ use tokio::time::{Instant, interval_at};
 
 use crate::{
     Bifrost, Call, Error, Result,
+    render::shortened,
     tools::{Effect, Entry, Reply},
 };
 
 /// Clients warn about a result of 10,000 tokens, which is about this much code.
 const RESULT_BUDGET: usize = 38_000;
+const MAX_RESULT_BYTES: usize = 48_000;
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
 const INSTRUCTIONS: &str = "\
@@ -100,7 +102,8 @@ fn describe(entry: &Entry) -> Tool {
 }
 
 fn tool_result(reply: Reply) -> CallToolResult {
-    let content = vec![ContentBlock::text(reply.text)];
+    // Each tool keeps to the budget by itself. This is for an error that quotes something huge.
+    let content = vec![ContentBlock::text(shortened(&reply.text, MAX_RESULT_BYTES))];
     let mut result = if reply.status.is_error() {
         CallToolResult::error(content)
     } else {

@@ -4,6 +4,8 @@ pub mod grouped;
 pub mod page;
 pub mod places;
 
+use std::borrow::Cow;
+
 /// `1 file`, `2 files`, `3 matches`.
 pub fn counted(count: usize, noun: &str) -> String {
     let ending = match count {
@@ -50,4 +52,27 @@ pub fn nearest<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> Option<&
     let word: String = word.chars().take(64).flat_map(char::to_lowercase).collect();
     let likeness = |known: &str| strsim::jaro_winkler(&word, &known.to_lowercase());
     known.max_by(|left, right| likeness(left).total_cmp(&likeness(right)))
+}
+
+/// `text` with its control characters escaped, so that a file cannot drive a terminal.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let is_unsafe = |letter: char| letter.is_control() && letter != '\t';
+    if !text.contains(is_unsafe) {
+        return text.into();
+    }
+    text.chars()
+        .map(
+            |letter| {
+                if is_unsafe(letter) { format!("\\x{:02x}", letter as u32) } else { letter.into() }
+            },
+        )
+        .collect()
+}
+
+/// `text` cut to about `bytes`, with its lines and indentation kept.
+pub fn shortened(text: &str, bytes: usize) -> String {
+    match text.split_at(text.floor_char_boundary(bytes)) {
+        (whole, "") => whole.to_owned(),
+        (kept, rest) => format!("{kept}… ({} left out)", counted(rest.len(), "byte")),
+    }
 }

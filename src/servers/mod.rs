@@ -14,6 +14,7 @@ use std::{
 };
 
 use bifrost_actors::backend::Key;
+pub use executable::on_path;
 pub use family::{Families, Family};
 pub use resolve::resolve;
 

@@ -21,7 +21,7 @@ use crate::{
     call::blocking,
     language::{Fault, Question, Scope, site_of},
     paths,
-    render::{counted, page::Window},
+    render::{counted, page::Window, shortened},
     servers::Site,
 };
 
@@ -110,7 +110,7 @@ impl Subject {
             return Err(Fault::Outdated);
         }
         Ok(HoverReport {
-            markdown: lsp::shortened(&markdown, self.call.budget.unwrap_or(usize::MAX)),
+            markdown: shortened(&markdown, self.call.budget.unwrap_or(usize::MAX)),
             notes: Scope::of(&self.call, &view)
                 .notes
                 .into_iter()

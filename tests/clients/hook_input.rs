@@ -62,7 +62,7 @@ fn input_that_never_ends_passes() {
     assert!(child.wait().unwrap().success());
 }
 
-/// `BIFROST_FUZZ_ROUNDS` makes a longer run.
+/// `BIFROST_TEST_ROUNDS` makes a longer run.
 #[test]
 fn mutated_commands_never_fail_the_hook() {
     const PIECES: &[&str] = &[
@@ -100,7 +100,7 @@ fn mutated_commands_never_fail_the_hook() {
         "''",
     ];
     let sandbox = project();
-    let rounds = std::env::var("BIFROST_FUZZ_ROUNDS").map_or(200, |text| text.parse().unwrap());
+    let rounds = std::env::var("BIFROST_TEST_ROUNDS").map_or(200, |text| text.parse().unwrap());
     let mut random = fastrand::Rng::with_seed(1);
     let mut denied = 0;
     for _ in 0..rounds {

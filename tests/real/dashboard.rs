@@ -56,7 +56,7 @@ fn it_shows_a_crash_as_text_restarts_the_chosen_server_and_quits() {
         tmux.command(&["new-session", "-d", "-x", "140", "-y", "40", "sh", "-c", script]);
     start.arg(env!("CARGO_BIN_EXE_bifrost")).current_dir(&sandbox.dir);
     Ran::of(start.env("BIFROST_HOME", &sandbox.home).env("HOME", &sandbox.top)).ok();
-    tmux.wait_for(&["2 servers", "exit status: 3", "hover", r"dying \u{1b}]2;owned"]);
+    tmux.wait_for(&["2 servers", "exit status: 3", "hover", r"dying \x1b]2;owned"]);
 
     tmux.run(&["send-keys", "j", "r"]);
     tmux.wait_for(&["Restarted toy work."]);

@@ -35,7 +35,7 @@ fn lines_with(root: &Path, extension: &str, word: &str) -> Places {
     let mut places = Places::new();
     let files = ignore::Walk::new(root).map(|entry| entry.unwrap().into_path());
     for file in files.filter(|file| file.extension().is_some_and(|own| own == extension)) {
-        let name = file.strip_prefix(root).unwrap().display().to_string();
+        let name = file.display().to_string();
         let text = fs::read_to_string(&file).unwrap();
         let lines = (1..).zip(text.lines()).filter(|(_, line)| word.is_match(line));
         places.extend(lines.map(|(number, _)| (name.clone(), number)));

@@ -222,3 +222,13 @@ fn the_old_name_is_reported_in_files_of_any_kind() {
     assert_has(&result, &["remains on 1 line", "bin/tool"]);
     assert_whole(&result);
 }
+
+#[test]
+fn an_old_problem_that_quotes_the_renamed_symbol_stays_old() {
+    let project = start(&PYRIGHT, &[("box.py", "class Box: ...\n\ncount: int = Box()\n")]);
+    let result = project.mcp.ok(
+        "refactor",
+        rename("box.py", json!({ "symbol": "Box", "newName": "Crate", "check": "full" })),
+    );
+    assert_has(&result, &["no new problems; 1 there before"]);
+}

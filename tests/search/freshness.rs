@@ -165,7 +165,7 @@ impl World {
 
 #[test]
 fn the_index_agrees_with_a_scan_whatever_happens_to_the_tree() {
-    let seeds = std::env::var("BIFROST_TEST_SEEDS").map_or(3, |count| count.parse().unwrap());
+    let seeds = std::env::var("BIFROST_TEST_ROUNDS").map_or(3, |count| count.parse().unwrap());
     for seed in 0..seeds {
         let mut world = World { sandbox: Sandbox::new(&[]), rng: Rng::with_seed(seed) };
         world.git(&["init", "-q"]);

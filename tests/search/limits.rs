@@ -54,7 +54,7 @@ fn forty_thousand_matches_are_counted_and_capped() {
     let text = sandbox.mcp().ok("grep", json!({ "pattern": "needle", "output_mode": "content" }));
     assert_has(
         &text,
-        &["40000 matches in 1 file\n", "39750 matches not shown. Continue with offset 250."],
+        &["40000 matches in 1 file\n", "39750 matches not shown. Continue with offset=250."],
     );
 }
 
@@ -73,7 +73,7 @@ fn a_huge_context_or_match_still_shows_the_match_and_moves_on() {
     let mcp = sandbox.mcp();
     let text =
         mcp.ok("grep", json!({ "pattern": "needle", "output_mode": "content", "-C": 1_000_000 }));
-    assert_has(&text, &["50001:needle", "did not fit", "Continue with offset 1."]);
+    assert_has(&text, &["50001:needle", "did not fit", "Continue with offset=1."]);
     assert!(text.len() < MAX_RESULT);
     let text = mcp.ok(
         "grep",

@@ -65,7 +65,7 @@ fn each_mode_starts_with_its_totals() {
             ),
             (
                 content(json!({ "pattern": "total", "head_limit": 1, "-A": 1 })),
-                "2 matches in 1 file\n# shop/cart.py\n    2:    def total(self):\n    3-        return 0\nShowing 1-1; 1 match not shown. Continue with offset 1.\n",
+                "2 matches in 1 file\n# shop/cart.py\n    2:    def total(self):\n    3-        return 0\nShowing 1-1; 1 match not shown. Continue with offset=1.\n",
             ),
             (
                 json!({ "pattern": "total", "offset": 9 }),
@@ -114,7 +114,7 @@ fn globs_and_types_choose_files() {
             (json!({ "pattern": "*.js", "no_ignore": true }), "1 file\n# gen/x.js\n"),
             (
                 json!({ "maxResults": 2 }),
-                "5 files\n  .env.example .gitignore\nShowing 1-2; 3 files not shown. Continue with offset 2.\n",
+                "5 files\n  .env.example .gitignore\nShowing 1-2; 3 files not shown. Continue with offset=2.\n",
             ),
         ],
     );

@@ -32,7 +32,7 @@ fn the_page_shows_a_crash_and_keeps_text_as_text() {
     assert_has(&shop.sandbox.run(&["dashboard", "--html", "page.html"]).ok(), &["7 events"]);
     let page = fs::read_to_string(shop.sandbox.dir.join("page.html")).unwrap();
     assert_has(&page, &["mark crash", "mark restart", "exit status: 3", "<td>hover<td>1<td>"]);
-    assert_has(&page, &[r"dying &lt;img src=x&gt;&amp;\u{1b}]0;title", "/&lt;img"]);
+    assert_has(&page, &[r"dying &lt;img src=x&gt;&amp;\x1b]0;title", "/&lt;img"]);
     assert_lacks(&page, &["<img", "\x1b", "<script", "http:", "https:"]);
 }
 

@@ -19,6 +19,8 @@ pub struct ThirdParty {
 
 /// Python, with its tests and without its dependencies.
 pub const FLASK: ThirdParty = ThirdParty { name: "flask", version: "3.1.3", fetch: from_pypi };
+/// A large Python project, of 2,800 source files.
+pub const DJANGO: ThirdParty = ThirdParty { name: "django", version: "5.2.7", fetch: from_pypi };
 /// TypeScript, with a tsconfig.
 pub const RXJS: ThirdParty = ThirdParty { name: "rxjs", version: "7.8.2", fetch: from_npm };
 /// Rust, with a build script and integration tests that pass offline.

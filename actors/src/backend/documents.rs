@@ -167,13 +167,7 @@ impl Documents {
 
     fn open(&mut self, backend: &Backend, path: &Path, source: Source, is_substitute: bool) {
         let sent = self.next_sent();
-        let mut params = json!({ "textDocument": {
-            "uri": uri::from_path(path),
-            "languageId": backend.launch().language_of(path).unwrap_or("plaintext"),
-            "version": sent.version,
-        }});
-        params["textDocument"]["text"] = text_for(backend, &source);
-        backend.notify("textDocument/didOpen", params);
+        send_open(backend, path, &source, sent.version);
         let document = Document {
             source,
             sent,
@@ -188,13 +182,21 @@ impl Documents {
     fn send_change(&mut self, backend: &Backend, path: &Path, is_repeat: bool) {
         let sent = self.next_sent();
         let Some(open) = self.open.get_mut(path) else { return };
-        open.sent = sent;
+        let last_sent_in = std::mem::replace(&mut open.sent, sent).epoch;
+        let has_changed = |(other, epoch): (&PathBuf, &u64)| *epoch > last_sent_in && other != path;
+        let is_stale = is_repeat
+            || self.forgotten_before > last_sent_in
+            || self.changed_in.iter().any(has_changed);
+        if is_stale && backend.dialect().habits().keeps_imports_parsed {
+            backend.notify("textDocument/didClose", json!({ "textDocument": document(path) }));
+            return send_open(backend, path, &open.source, sent.version);
+        }
         let mut params = json!({
             "textDocument": { "uri": uri::from_path(path), "version": sent.version },
             "contentChanges": [{}],
         });
         params["contentChanges"][0]["text"] = text_for(backend, &open.source);
-        backend.dialect().adjust_change(&mut params, is_repeat);
+        backend.dialect().adjust_change(&mut params);
         backend.notify("textDocument/didChange", params);
     }
 
@@ -210,4 +212,14 @@ fn text_for(backend: &Backend, source: &Source) -> serde_json::Value {
         true => source.text.with_mark().into(),
         false => source.text.as_str().into(),
     }
+}
+
+fn send_open(backend: &Backend, path: &Path, source: &Source, version: i64) {
+    let mut params = json!({ "textDocument": {
+        "uri": uri::from_path(path),
+        "languageId": backend.launch().language_of(path).unwrap_or("plaintext"),
+        "version": version,
+    }});
+    params["textDocument"]["text"] = text_for(backend, source);
+    backend.notify("textDocument/didOpen", params);
 }

@@ -128,7 +128,7 @@ impl Freshness {
         let mut events: Vec<Value> =
             reported.map(|change| file_event(&change.path, change.kind)).collect();
         if !changes.is_empty() || self.is_blind() {
-            documents.note_change(sources.iter().map(|change| change.path.as_path()));
+            documents.note_change(changes.iter().map(|change| change.path.as_path()));
         }
         // This goes first: pyright leaves dependents stale if a changed file is opened unannounced.
         if !habits.rechecks_on_file_events {

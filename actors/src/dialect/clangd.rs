@@ -18,13 +18,18 @@ pub struct Clangd;
 impl Dialect for Clangd {
     fn habits(&self) -> Habits {
         // Each open file holds a parse of everything that it includes.
-        Habits { forgets_late: true, open_limit: 48, catch_up_limit: 24, ..Habits::CAUTIOUS }
+        Habits {
+            forgets_late: true,
+            keeps_imports_parsed: true,
+            open_limit: 48,
+            catch_up_limit: 24,
+            ..Habits::CAUTIOUS
+        }
     }
 
-    /// It publishes after a delay, and not at all for unchanged text, unless it is told to.
-    fn adjust_change(&self, params: &mut Value, is_repeat: bool) {
+    /// Without this it publishes only after a delay.
+    fn adjust_change(&self, params: &mut Value) {
         params["wantDiagnostics"] = true.into();
-        params["forceRebuild"] = is_repeat.into();
     }
 
     /// By its first publication it has found the compilation database, and begun to index it.

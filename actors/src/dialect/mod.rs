@@ -75,6 +75,9 @@ pub(crate) struct Habits {
     pub counts_mark: bool,
     /// It goes on using a deleted file for a while, unless the file is first emptied.
     pub forgets_late: bool,
+    /// It first checks a changed file against its imports as it last parsed them. So a file is
+    /// opened anew if others have changed.
+    pub keeps_imports_parsed: bool,
     /// It needs a save notice to act on a change.
     pub wants_saves: bool,
     /// It is known to take in a change to the project's configuration. Otherwise it is restarted.
@@ -98,6 +101,7 @@ impl Habits {
         rechecks_on_file_events: false,
         counts_mark: false,
         forgets_late: false,
+        keeps_imports_parsed: false,
         wants_saves: false,
         reloads_project: false,
         checks_files_alone: true,
@@ -149,8 +153,7 @@ pub(crate) trait Dialect: Send + Sync {
 
     fn adjust_capabilities(&self, _capabilities: &mut Value) {}
 
-    /// Amends a `didChange`. A repeat has the text that the server already has.
-    fn adjust_change(&self, _params: &mut Value, _is_repeat: bool) {}
+    fn adjust_change(&self, _params: &mut Value) {}
 
     /// Reads the server's own signals from a notification.
     fn observe(&self, _method: &str, _params: &Value, _signals: &mut Signals) {}

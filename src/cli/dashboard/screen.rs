@@ -297,7 +297,7 @@ mod tests {
             let text: String =
                 frame.unwrap().buffer.content.iter().map(|cell| cell.symbol()).collect();
             assert!(!text.contains(char::is_control), "{text:?}");
-            assert!(width < 80 || text.contains(r"f\u{1b}[2J"), "{text}");
+            assert!(width < 80 || text.contains(r"f\x1b[2J"), "{text}");
         }
     }
 }

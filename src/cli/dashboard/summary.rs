@@ -6,7 +6,7 @@ use bifrost_actors::events::Kind;
 
 use super::Snapshot;
 use crate::{
-    cli::{event_log::Event, remote::Process, terminal::visible},
+    cli::{event_log::Event, remote::Process},
     render::clipped,
     tools::BackendStatus,
 };
@@ -176,5 +176,5 @@ pub fn period(ms: u64) -> String {
 
 /// Text from a server or a path, on one line and with no control character left to obey.
 pub fn plain(text: &str) -> String {
-    visible(&clipped(text, 400)).replace('\t', " ")
+    crate::render::printable(&clipped(text, 400)).replace('\t', " ")
 }

@@ -8,6 +8,7 @@ use super::job::{exit_status, finish_writing};
 use crate::{
     Call, Result,
     call::blocking,
+    render,
     tools::{
         Report, Status,
         search::{Glob, wording},
@@ -30,7 +31,7 @@ impl PathList {
         let listed = call.run(self.request).await?;
         blocking(move || {
             let line = |path: &String| match self.on_terminal {
-                true => format!("{}\n", wording::printable(path)),
+                true => format!("{}\n", render::printable(path)),
                 false => format!("{path}\n"),
             };
             finish_writing(

@@ -14,7 +14,7 @@ use super::{
     ordered::Ordered,
 };
 use crate::{
-    Result,
+    Result, render,
     search::{
         Candidate, Gathered, Pattern, Stop, page,
         parallel::{self, CORES},
@@ -149,9 +149,9 @@ impl<'a> Printer<'a> {
         let shown = || crate::paths::shown(Path::new(""), path);
         match self.layout {
             Layout { colour: true, .. } => {
-                format!("{PATH_COLOUR}{}{NO_COLOUR}", wording::printable(&shown())).into()
+                format!("{PATH_COLOUR}{}{NO_COLOUR}", render::printable(&shown())).into()
             }
-            Layout { on_terminal: true, .. } => wording::printable(&shown()).as_bytes().into(),
+            Layout { on_terminal: true, .. } => render::printable(&shown()).as_bytes().into(),
             _ if cfg!(windows) => shown().into(),
             _ => path.as_os_str().as_encoded_bytes().into(),
         }

@@ -14,7 +14,7 @@ use crate::{
         target::Target,
         usages::Usages,
     },
-    render::{clipped, counted},
+    render::{clipped, counted, shortened},
     servers::Site,
 };
 
@@ -50,14 +50,6 @@ pub async fn hover_text(view: &View, position: Value) -> Result<String, Fault> {
         }
     }
     Ok(markdown(&HOVER.ask(view, position).await?["contents"]))
-}
-
-/// `markdown` cut to about `bytes`, with its lines and indentation kept.
-pub fn shortened(markdown: &str, bytes: usize) -> String {
-    match markdown.split_at(markdown.floor_char_boundary(bytes)) {
-        (whole, "") => whole.to_owned(),
-        (kept, rest) => format!("{kept}… ({} left out)", counted(rest.len(), "byte")),
-    }
 }
 
 async fn hover(call: &Call, request: &Lsp, view: &View, target: &Target) -> Result<Answer, Fault> {

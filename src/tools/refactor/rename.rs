@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 use super::{Outcome, Proposal, Refactor, ask_for_edit, clashes, leftovers::OldName};
 use crate::{
     Call, Error,
+    edit::Plan,
     language::{
         Fault, Scope,
         features::{DEFINITION, RENAME},
@@ -82,7 +83,8 @@ pub async fn propose(
         }
     }
     planner.add(&edit)?;
-    let plan = planner.finish()?;
+    let plan =
+        Plan { renamed: Some((target.name.clone(), new_name.to_owned())), ..planner.finish()? };
     if plan.changes.is_empty() && new_name != target.name {
         return Err(refuse(&format!(
             "the server cannot rename `{}`. It may be declared outside the project.",

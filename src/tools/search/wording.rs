@@ -1,12 +1,13 @@
 //! Search results as text.
 
-use std::{borrow::Cow, fmt::Write, ops::Range};
+use std::{fmt::Write, ops::Range};
 
 use super::{Found, Listed, MatchedFile, OutputMode, Sample, Skipped};
 use crate::{
     render::{
         counted,
         grouped::{self, Entry},
+        printable,
     },
     tools::Status,
 };
@@ -135,21 +136,6 @@ pub fn highlighted(bytes: &[u8], spans: &[Range<usize>]) -> String {
     text + &part(done..bytes.len())
 }
 
-/// `text` with its control characters escaped, so that a file cannot drive a terminal.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_unsafe = |letter: char| letter.is_control() && letter != '\t';
-    if !text.contains(is_unsafe) {
-        return text.into();
-    }
-    text.chars()
-        .map(
-            |letter| {
-                if is_unsafe(letter) { format!("\\x{:02x}", letter as u32) } else { letter.into() }
-            },
-        )
-        .collect()
-}
-
 fn is_incomplete(skipped: &Skipped) -> bool {
     skipped.timed_out || skipped.unreadable.count > 0
 }
@@ -171,7 +157,7 @@ fn paging(offset: usize, next: Option<usize>, total: usize, noun: &str, style: S
             format!("{} not shown.\n", counted(total - next, noun))
         }
         Some(next) => format!(
-            "Showing {}-{next}; {} not shown. Continue with offset {next}.\n",
+            "Showing {}-{next}; {} not shown. Continue with offset={next}.\n",
             offset + 1,
             counted(total - next, noun)
         ),

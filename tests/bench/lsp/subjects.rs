@@ -37,8 +37,18 @@ pub struct Subject {
     pub diagnose: fn(&mut Bare, &[PathBuf], i64, Option<&str>) -> bool,
 }
 
-pub const ALL: &[&Subject] =
-    &[&PYRIGHT, &PYREFLY, &TY, &TSSERVER, &TSC, &RUST_ANALYZER, &GOPLS, &CLANGD];
+pub const ALL: &[&Subject] = &[
+    &PYRIGHT,
+    &PYREFLY,
+    &TY,
+    &TSSERVER,
+    &TSC,
+    &RUST_ANALYZER,
+    &GOPLS,
+    &CLANGD,
+    &LARGE_PYRIGHT,
+    &LARGE_TY,
+];
 
 pub const PYRIGHT: Subject = Subject {
     name: "pyright",
@@ -77,6 +87,23 @@ const PYREFLY: Subject = Subject {
 
 pub const TY: Subject =
     Subject { name: "ty", command: &["ty", "server"], wait_until_ready: |_| {}, ..PYRIGHT };
+
+const LARGE_PYRIGHT: Subject = Subject {
+    name: "Django, pyright",
+    project: |folder| projects::DJANGO.copy_to(folder),
+    file: "django/contrib/auth/hashers.py",
+    anchor: "get_random_string(UNUSABLE",
+    declared_in: "crypto.py",
+    leaf: "django/utils/termcolors.py",
+    ..PYRIGHT
+};
+
+const LARGE_TY: Subject = Subject {
+    name: "Django, ty",
+    command: TY.command,
+    wait_until_ready: TY.wait_until_ready,
+    ..LARGE_PYRIGHT
+};
 
 pub const TSSERVER: Subject = Subject {
     name: "typescript-language-server",
