@@ -133,7 +133,7 @@ fn import_lines<'a>(text: &'a Text, modules: &[String]) -> Vec<&'a str> {
     let is_import = |line: &&str| {
         words(line).any(|word| IMPORTING_WORDS.contains(&word))
             || !line.contains(['(', '=', ':']) && line.split_whitespace().count() <= 3
-            || line.contains("::")
+            || modules.iter().any(|module| line.contains(&format!("{module}::")))
     };
     numbers
         .into_iter()

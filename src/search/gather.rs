@@ -8,7 +8,7 @@ use std::{
 
 use super::{
     Selection, Skipped, Stop,
-    index::{Content, Passed, Plan},
+    index::{Content, Plan, Shortlist},
     listing::{Folder, Lister},
     rules::{Rules, Sources},
 };
@@ -137,8 +137,8 @@ pub async fn gather<T: Send + 'static>(
                 gathered: &mut gathered,
             };
             let finished = index.and_then(|index| {
-                index.with_folder(&root.path, plan.as_deref(), |folder, passed| {
-                    walk.visit(folder, &mut root.path.clone(), passed)
+                index.with_folder(&root.path, plan.as_deref(), |folder, shortlist| {
+                    walk.visit(folder, &mut root.path.clone(), shortlist)
                 })
             });
             if finished.is_none() {
@@ -185,7 +185,7 @@ impl Walk<'_> {
         self.visit(&folder, &mut path.to_owned(), None);
     }
 
-    fn visit(&mut self, folder: &Folder, path: &mut PathBuf, passed: Option<&Passed>) {
+    fn visit(&mut self, folder: &Folder, path: &mut PathBuf, shortlist: Option<&Shortlist>) {
         let selection = &self.scope.selection;
         if selection.skip_dependencies && folder.holds_dependencies && *path != self.root.path {
             return;
@@ -194,8 +194,8 @@ impl Walk<'_> {
         // Most files are ruled out and only counted, so their paths are not worth making.
         let by_name = selection.goes_by_name();
         for file in &folder.files {
-            let ruled_out = match (file.content, passed) {
-                (Content::Filtered(slot), Some(passed)) => !passed.holds(slot),
+            let ruled_out = match (file.content, shortlist) {
+                (Content::Filtered(slot), Some(shortlist)) => !shortlist.passed.holds(slot),
                 _ => false,
             };
             if ruled_out && by_name {
@@ -213,10 +213,17 @@ impl Walk<'_> {
             }
         }
         for below in &folder.folders {
+            if let Some(count) = shortlist
+                .filter(|_| selection.takes_all())
+                .and_then(|shortlist| shortlist.rules_out(below))
+            {
+                self.gathered.selected += count;
+                continue;
+            }
             path.push(&*below.name);
             if selection.enters(path, self.bases) {
                 match below.rules {
-                    Some(_) => self.visit(below, path, passed),
+                    Some(_) => self.visit(below, path, shortlist),
                     // An index does not keep what the watcher does not follow.
                     None if !self.stop.is_due() => self.scan(path, folder.rules.as_ref()),
                     None => {}

@@ -35,6 +35,8 @@ pub struct Folder {
     pub links: Vec<Name>,
     pub problem: Option<String>,
     pub holds_dependencies: bool,
+    /// Its files' places in the index's census, unless it holds anything else.
+    pub census_run: Option<std::ops::Range<u32>>,
 }
 
 pub struct File {

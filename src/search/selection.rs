@@ -69,6 +69,13 @@ impl Selection {
         [&self.include, &self.exclude].into_iter().flatten().all(|globs| globs.paths.is_empty())
     }
 
+    pub fn takes_all(&self) -> bool {
+        self.include.is_none()
+            && self.exclude.is_none()
+            && self.types.is_none()
+            && !self.skip_dependencies
+    }
+
     pub fn has_absolute_glob(&self) -> bool {
         let mut folders =
             [&self.include, &self.exclude].into_iter().flatten().flat_map(|globs| &globs.folders);

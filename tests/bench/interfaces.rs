@@ -102,7 +102,7 @@ fn cases() -> Vec<Case> {
             "grep",
             "grep",
             json!({ "pattern": "get_debug_flag", "output_mode": "content" }),
-            "grep get_debug_flag --format grouped",
+            "grep get_debug_flag . --format grouped",
             "def get_debug_flag",
         ),
         case("glob", "glob", json!({ "pattern": "*.py" }), "glob *.py --format grouped", "helpers"),

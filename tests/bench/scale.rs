@@ -4,7 +4,7 @@
 use serde_json::{Value, json};
 
 use crate::{
-    measure::{Target, figure, median, resident_mb, row, timed},
+    measure::{Target, figure, median, paired, resident_mb, row, timed},
     support::{Mcp, Sandbox, assert_has, assert_whole},
 };
 
@@ -24,10 +24,15 @@ pub fn run() {
 }
 
 fn compare(case: &str, size: usize, measure: impl Fn(usize) -> (f64, Project)) {
-    let (tenth, _) = measure(size / 10);
-    let (whole, project) = measure(size);
+    let mut project = None;
+    let whole = |_| {
+        let (time, used) = measure(size);
+        project = Some(used);
+        time
+    };
+    let (whole, tenth) = paired(3, whole, |_| measure(size / 10).0);
     row(&format!("{case}, beside a tenth"), (whole, tenth), LINEAR);
-    figure("… Bifrost's memory after it", resident_mb(project.mcp.pid()), "MB", None);
+    figure("… Bifrost's memory after it", resident_mb(project.unwrap().mcp.pid()), "MB", None);
 }
 
 struct Project {

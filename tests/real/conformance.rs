@@ -14,6 +14,7 @@ crate::for_each_server!(
     [
         the_first_answer_is_complete,
         navigation_finds_each_place,
+        a_use_and_its_open_declaration_have_the_same_references,
         a_broken_and_fixed_file_is_seen_at_once,
         a_broken_and_fixed_dependency_is_seen_at_once,
         a_new_and_deleted_file_is_seen_at_once,
@@ -28,6 +29,27 @@ fn the_first_answer_is_complete(fixture: &'static Fixture) {
     assert_has(&first, &[file_name(fixture.caller.path), "total(1)"]);
     assert_whole(&first);
     assert_eq!(first, project.references());
+}
+
+fn a_use_and_its_open_declaration_have_the_same_references(fixture: &'static Fixture) {
+    let project = fixture.start();
+    let places = |answer: &str| answer.lines().skip(2).map(str::to_owned).collect::<Vec<_>>();
+    let from_declaration = project.references();
+    let mut at_use = json!({ "line": 4, "symbol": "total" });
+    assert_eq!(
+        places(&project.lsp("references", fixture.caller.path, at_use.clone())),
+        places(&from_declaration)
+    );
+
+    (at_use["operation"], at_use["filePath"], at_use["newName"]) =
+        ("rename".into(), fixture.caller.path.into(), "amount".into());
+    project.mcp.ok("refactor", at_use);
+    for source in [&fixture.library, &fixture.caller] {
+        assert_eq!(
+            project.sandbox.read(source.path),
+            source.sound.replace("total", "amount").as_bytes()
+        );
+    }
 }
 
 fn navigation_finds_each_place(fixture: &'static Fixture) {

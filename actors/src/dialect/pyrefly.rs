@@ -6,9 +6,9 @@ use async_trait::async_trait;
 use serde_json::Value;
 use tokio::time::{Instant, timeout};
 
-use super::{Dialect, Habits, fence, for_each_file, pull};
+use super::{Blindspots, Dialect, Habits, fence, for_each_file, pull};
 use crate::{
-    backend::{Backend, Batch, Error, Signals, View},
+    backend::{Backend, Batch, Error, Launch, Signals, View},
     problem::Findings,
 };
 
@@ -26,6 +26,11 @@ impl Dialect for Pyrefly {
             forgets_late: true,
             ..Habits::CAUTIOUS
         }
+    }
+
+    /// Asked at a use, it leaves out the declaring file if that is open.
+    fn blindspots(&self, _: &Launch) -> Blindspots {
+        Blindspots { references: true, ..Blindspots::default() }
     }
 
     /// It indexes when the first file is opened, and publishes once that is done.

@@ -7,7 +7,7 @@ use std::{
     sync::{Weak, mpsc},
 };
 
-use super::{Content, Index, Passed, grams::Collector, tree::Tree};
+use super::{Content, Index, filters::Passed, grams::Collector, tree::Tree};
 use crate::search::{
     listing::Folder,
     parallel::{self, CORES},

@@ -3,6 +3,7 @@
 //! Every use first passes the watcher's barrier. A file that has changed loses its filter and is
 //! read, until a background thread has made it a new one.
 
+mod census;
 mod fill;
 mod filters;
 mod grams;
@@ -23,7 +24,8 @@ use bifrost_actors::{
 };
 use tokio::time::Instant;
 
-pub use filters::Passed;
+use census::Census;
+pub use census::Shortlist;
 use filters::Slot;
 pub use plan::Plan;
 use tree::Tree;
@@ -220,13 +222,13 @@ impl Index {
 }
 
 impl Current {
-    /// Gives `visit` the listing of `folder` and the filters that pass `plan`, and says whether
+    /// Gives `visit` the listing of `folder` and the files that pass `plan`, and says whether
     /// every file had its filter. `None` if the index does not hold the folder.
     pub fn with_folder(
         self,
         folder: &Path,
         plan: Option<&Plan>,
-        visit: impl FnOnce(&Folder, Option<&Passed>),
+        visit: impl FnOnce(&Folder, Option<&Shortlist>),
     ) -> Option<bool> {
         let Self { index, generation, changes } = self;
         // After a panic the tree may be half updated.
@@ -235,11 +237,15 @@ impl Current {
         tree.update(&changes, &index.watcher);
         *lock(&index.generation) = generation;
         let finished = !tree.has_unknown && !tree.filling;
-        let passed = plan.map(|plan| tree.filters.passing(plan));
+        if finished && plan.is_some() && tree.census.is_none() {
+            tree.census = Some(Census::take(&mut tree.top));
+        }
+        let shortlist =
+            plan.map(|plan| Shortlist::new(tree.filters.passing(plan), tree.census.as_ref()));
         let found = tree
             .top
             .find(folder.strip_prefix(&tree.root).ok()?)
-            .map(|folder| visit(folder, passed.as_ref()));
+            .map(|folder| visit(folder, shortlist.as_ref()));
         index.fill_if_needed(tree);
         found.map(|()| finished)
     }

@@ -7,7 +7,7 @@ use std::{
 
 use bifrost_actors::watcher::{Change, ChangeKind, Watcher};
 
-use super::{Content, filters::Filters};
+use super::{Content, census::Census, filters::Filters};
 use crate::search::{
     Stop,
     listing::{Folder, Lister, with_slash},
@@ -22,6 +22,8 @@ pub struct Tree {
     pub has_unknown: bool,
     /// Whether a thread is making filters.
     pub filling: bool,
+    /// Kept from one search to the next, until the listing changes.
+    pub census: Option<Census>,
     sources: Sources,
 }
 
@@ -33,6 +35,7 @@ impl Tree {
             filters: Filters::default(),
             has_unknown: true,
             filling: false,
+            census: None,
             sources: Sources::new(),
         };
         tree.list(Path::new(""), true, watcher);
@@ -73,7 +76,7 @@ impl Tree {
         for (folder, rules_changed) in to_list {
             if !listed_whole.is_some_and(|whole| folder.starts_with(whole)) {
                 self.list(folder, rules_changed, watcher);
-                self.has_unknown = true;
+                (self.has_unknown, self.census) = (true, None);
                 listed_whole = rules_changed.then_some(folder);
             }
         }

@@ -320,7 +320,7 @@ impl Subject {
     /// The files of the language that import the module `word`.
     pub fn files_with(&self, root: &Path, word: &str) -> Vec<PathBuf> {
         let pattern = regex::Regex::new(&format!(
-            r"(?m)^\s*(import|from|export|use|pub use|mod|#include) .*\b{word}\b"
+            r"(?m)^\s*(import|from|export|use|pub use|mod|#include) .*\b{word}\b|\b{word}::"
         ))
         .unwrap();
         let extension = Path::new(self.file).extension();
