@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use bifrost_actors::journal::{Bytes, check_replaceable, open_regular};
+use bifrost_actors::journal::{Bytes, check_folder_of, check_replaceable, open_regular};
 
 use super::{Change, MAX_FILE_BYTES, preview::brief_path, source::too_large};
 use crate::{Call, Error, paths};
@@ -45,15 +45,18 @@ pub fn load(path: &Path) -> Result<Option<Bytes>, String> {
     if bytes.len() > MAX_FILE_BYTES { Err(too_large("it")) } else { Ok(Some(bytes.into())) }
 }
 
-/// Foresees what the journal would refuse, so that a dry run refuses it too.
+/// Foresees what the journal would refuse, so that a dry run refuses it too, and so that a batch
+/// need not be tried again for each such file.
 pub fn check_writable(change: &Change) -> Result<(), String> {
     let file = &change.file;
-    if file.old.is_none() || change.is_idle() {
-        return Ok(());
-    }
-    fs::metadata(&file.path)
-        .and_then(|metadata| check_replaceable(file, &metadata))
-        .map_err(|error| reason(&error))
+    let check = || {
+        if file.old.is_some() {
+            check_replaceable(file, &fs::metadata(&file.path)?)?;
+        }
+        check_folder_of(&file.path)?;
+        file.destination.as_deref().map_or(Ok(()), check_folder_of)
+    };
+    if change.is_idle() { Ok(()) } else { check().map_err(|error| reason(&error)) }
 }
 
 /// Where the located file `from` lands when it is moved to the absolute path `to`.

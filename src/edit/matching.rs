@@ -1,9 +1,13 @@
 //! `FIND` and `REGEX`: from a pattern to splices, or to the reason why not.
 
-use std::{borrow::Cow, cell::OnceCell, ops::Range};
+use std::{
+    borrow::Cow,
+    cell::{Cell, OnceCell},
+    ops::Range,
+};
 
 use super::{
-    MAX_FILE_BYTES,
+    MAX_FILE_BYTES, MAX_MESSAGES,
     preview::brief,
     source::{Source, Splice, too_large},
 };
@@ -18,6 +22,8 @@ const MAX_LISTED_LINES: usize = 20;
 pub struct Matcher<'a> {
     source: &'a Source,
     plain: OnceCell<View<'a>>,
+    /// How many near matches may still be sought. Each costs far more than a search.
+    hints_left: Cell<usize>,
 }
 
 /// The text that is searched.
@@ -34,7 +40,7 @@ enum Piece<'a> {
 
 impl<'a> Matcher<'a> {
     pub fn new(source: &'a Source) -> Self {
-        Self { source, plain: OnceCell::new() }
+        Self { source, plain: OnceCell::new(), hints_left: Cell::new(MAX_MESSAGES) }
     }
 
     /// The splices that put `rows` in place of each match, if there are exactly `expect`.
@@ -113,6 +119,7 @@ impl<'a> Matcher<'a> {
 
     /// Text that differs from `wanted` only in spacing, quotes or case, or else the likest line.
     fn near_match(&self, wanted: &str) -> Option<String> {
+        self.hints_left.set(self.hints_left.get().checked_sub(1)?);
         let view = self.plain();
         if let Some(found) = loosely(wanted).and_then(|regex| regex.find(&view.text)) {
             let line = self.source.line_at(view.in_source(found.start())) + 1;

@@ -36,6 +36,8 @@ pub const MAX_FILE_BYTES: usize = 64 << 20;
 pub const MAX_PATCH_BYTES: usize = 32 << 20;
 /// The most that the files of one batch may hold together.
 pub const MAX_BATCH_BYTES: usize = 512 << 20;
+/// A file's problems or warnings past this many are not spelled out.
+const MAX_MESSAGES: usize = 8;
 
 /// Settles a batch that a killed process left half done.
 pub async fn recover(call: &Call) -> Result<()> {

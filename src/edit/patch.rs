@@ -2,10 +2,8 @@
 
 use std::ops::Range;
 
-use super::{MAX_PATCH_BYTES, Tag, preview::brief, slips};
+use super::{MAX_MESSAGES, MAX_PATCH_BYTES, Tag, preview::brief, slips};
 
-/// The errors of a section past this many are not reported.
-const MAX_ERRORS: usize = 8;
 const MAX_NAME_BYTES: usize = 100;
 
 /// Everything under one `[path#TAG]` header.
@@ -234,7 +232,7 @@ impl Builder {
     }
 
     fn error(&mut self, message: String) {
-        if self.section.errors.len() < MAX_ERRORS {
+        if self.section.errors.len() < MAX_MESSAGES {
             self.section.errors.push(message);
         }
     }

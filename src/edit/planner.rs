@@ -10,15 +10,12 @@ use bifrost_actors::journal::{Seen, Tags, digest};
 use encoding_rs::Encoding;
 
 use super::{
-    Change, Failure, MAX_BATCH_BYTES, Plan, Source, Tag, files,
+    Change, Failure, MAX_BATCH_BYTES, MAX_MESSAGES, Plan, Source, Tag, files,
     patch::{Action, Operation, Section},
     preview,
     resolve::{self, Registers, Resolver},
 };
 use crate::{Call, paths, render::counted};
-
-/// A file's problems or warnings past this many are only counted.
-const MAX_MESSAGES: usize = 8;
 
 /// A section, and the folder that its paths start from.
 pub struct Rooted {

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, ops::Range, path::Path, time::Instant};
 
 use super::{
-    Change, MAX_FILE_BYTES,
+    Change, MAX_FILE_BYTES, MAX_MESSAGES,
     matching::Matcher,
     patch::{Action, Operation, Place},
     preview::{CUT_MARK, brief, span},
@@ -106,7 +106,7 @@ impl Resolver<'_> {
         });
         let overlaps =
             placed.array_windows().filter(|[(one, _), (next, _)]| next.range.start < one.range.end);
-        problems.extend(overlaps.take(8).map(|[(_, one), (splice, next)]| {
+        problems.extend(overlaps.take(MAX_MESSAGES).map(|[(_, one), (splice, next)]| {
             format!(
                 "`{}` and `{}` overlap at line {}. Every address and match refers to the file as it was before the call",
                 one.head,
@@ -148,11 +148,16 @@ impl Resolver<'_> {
             return None;
         }
         let shown = self.shown?;
-        let is_unseen = |line: &usize| !shown.iter().any(|span| span.contains(line));
-        let (first, last) = (lines.clone().find(is_unseen)?, lines.clone().rfind(is_unseen)?);
+        // The spans are sorted and lie apart, so the line beside one was not shown.
+        let holding = |line| shown.iter().find(|span| span.contains(&line));
+        let first = holding(lines.start).map_or(lines.start, |span| span.end);
+        let end = holding(lines.end.checked_sub(1)?).map_or(lines.end, |span| span.start);
+        if first >= end {
+            return None;
+        }
         Some(format!(
             "lines {} were never shown under this tag. Line {} was `{}`",
-            span(&(first..last + 1)),
+            span(&(first..end)),
             first + 1,
             brief(self.source.text.line(first + 1)?)
         ))

@@ -1,7 +1,7 @@
 //! Turns a server's edits into a plan for the edit engine.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashSet},
     ops::Range,
     path::{Path, PathBuf},
     sync::Arc,
@@ -34,6 +34,8 @@ pub struct Planner<'a> {
     old_name: Option<&'a str>,
     /// By the path that each has by now.
     drafts: BTreeMap<PathBuf, Draft>,
+    /// The files that were read from disk. One that has no draft here has been moved or deleted.
+    loaded: HashSet<PathBuf>,
     deleted: Vec<Change>,
     spent_folders: Vec<PathBuf>,
 }
@@ -51,6 +53,7 @@ impl<'a> Planner<'a> {
             view,
             old_name,
             drafts: BTreeMap::new(),
+            loaded: HashSet::new(),
             deleted: Vec::new(),
             spent_folders: Vec::new(),
         }
@@ -194,14 +197,9 @@ impl<'a> Planner<'a> {
         let refuse = |reason: &str| files::refusal(call, file, reason);
         if !self.drafts.contains_key(file) {
             self.check_inside(file)?;
-            let is_taken = self
-                .deleted
-                .iter()
-                .chain(self.drafts.values().map(|draft| &draft.change))
-                .any(|change| change.file.path.as_os_str() == file.as_os_str());
             let bytes = files::load(file)
                 .map_err(|reason| refuse(&reason))?
-                .filter(|_| !is_taken)
+                .filter(|_| self.loaded.insert(file.to_owned()))
                 .ok_or_else(|| refuse("there is no such file"))?;
             let decoded = Arc::new(Text::from_bytes(&bytes));
             if self.view.source(file).is_ok_and(|seen| seen.text != decoded) {
@@ -222,22 +220,21 @@ impl<'a> Planner<'a> {
         if !path.is_dir() {
             return Ok(vec![path.to_owned()]);
         }
+        let drafted = self.drafts.range(path.to_owned()..).map(|(file, _)| file);
         let mut found: Vec<_> =
-            self.drafts.keys().filter(|file| file.starts_with(path)).cloned().collect();
+            drafted.take_while(|file| file.starts_with(path)).cloned().collect();
         let refuse = |reason: String| files::refusal(self.call, path, &reason);
         for (count, entry) in
             ignore::WalkBuilder::new(path).standard_filters(false).build().enumerate()
         {
             let entry = entry.map_err(|error| refuse(error.to_string()))?;
-            let is_moved_away =
-                self.drafts.values().any(|draft| draft.change.file.path == entry.path());
             match entry.file_type() {
                 _ if count > MAX_FOLDER_FILES => {
                     return Err(refuse(format!("the folder holds over {MAX_FOLDER_FILES} files")));
                 }
-                Some(kind) if kind.is_dir() => self.spent_folders.insert(0, entry.into_path()),
+                Some(kind) if kind.is_dir() => self.spent_folders.push(entry.into_path()),
                 Some(kind) if kind.is_file() => {
-                    found.extend((!is_moved_away).then(|| entry.into_path()))
+                    found.extend(Some(entry.into_path()).filter(|file| !self.loaded.contains(file)))
                 }
                 _ => {
                     return Err(refuse(format!(

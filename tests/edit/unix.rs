@@ -3,7 +3,10 @@
 use std::{
     fs,
     io::Write,
-    os::unix::fs::{PermissionsExt, symlink},
+    os::unix::{
+        fs::{PermissionsExt, symlink},
+        process::CommandExt,
+    },
     process::{Command, Stdio},
 };
 
@@ -63,6 +66,43 @@ fn what_a_rename_would_sidestep_is_refused() {
         json!({ "path": "locked", "content": "", "tag": tag_of(b"a\n") }),
         &["read-only"],
     );
+}
+
+#[test]
+fn every_file_in_a_read_only_folder_is_refused_at_once_even_in_a_dry_run() {
+    let project = Project::new(&[("open/a", "a\n"), ("shut/b", "b\n"), ("shut/c", "c\n")]);
+    let top = tempfile::tempdir().unwrap();
+    fs::set_permissions(top.path(), fs::Permissions::from_mode(0o777)).unwrap();
+    let program = top.path().join("bifrost");
+    // Not `fs::copy`: a child that another test forks meanwhile would hold the program open.
+    assert!(
+        Command::new("cp")
+            .arg(env!("CARGO_BIN_EXE_bifrost"))
+            .arg(&program)
+            .status()
+            .unwrap()
+            .success()
+    );
+    let mut command = Command::new(program);
+    command.args(["edit", "--dry-run"]).current_dir(&project.dir);
+    command.env("BIFROST_HOME", top.path().join("home"));
+    // Root may write anywhere, so another user has to try.
+    if rustix::process::geteuid().is_root() {
+        command.uid(65534);
+    }
+    let modes = [
+        ("..", 0o755),
+        ("open", 0o777),
+        ("open/a", 0o666),
+        ("shut/b", 0o666),
+        ("shut/c", 0o666),
+        ("shut", 0o555),
+    ];
+    modes.into_iter().for_each(|(name, mode)| set_mode(&project, name, mode));
+    let patch = project.tagged("[open/a#]\nMV shut/new/a\n[shut/b#]\nCUT 1.=1\n[shut/c#]\nREM");
+    let ran = Ran::with_input(&mut command, patch.as_bytes());
+    set_mode(&project, "shut", 0o755);
+    assert_eq!(ran.stderr.matches("the folder is read-only").count(), 3, "{}", ran.stderr);
 }
 
 #[test]

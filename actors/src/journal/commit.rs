@@ -32,8 +32,8 @@ struct Transition<'a> {
     new: Option<Digest>,
     /// Where content waits before it is renamed to `path`.
     staged: PathBuf,
-    /// Whether the batch has another path that differs only in case, which some volumes ignore.
-    has_twin: bool,
+    /// Another path of the batch that differs only in case, which some volumes ignore.
+    twin: Option<&'a Path>,
 }
 
 pub fn commit(store: &Store, batch: &Batch, checkpoint: Checkpoint) -> Result<String, Error> {
@@ -153,19 +153,18 @@ fn transitions(record: &Record) -> Vec<Transition<'_>> {
         };
         for (path, old, new) in ends {
             let staged = path.with_file_name(format!(".bifrost-{}-{}.tmp", record.id, all.len()));
-            all.push(Transition { path, file, old, new, staged, has_twin: false });
+            all.push(Transition { path, file, old, new, staged, twin: None });
         }
     }
     let folded = |path: &Path| path.to_string_lossy().to_lowercase();
-    let mut spellings = HashMap::<String, usize>::new();
-    for transition in &all {
-        *spellings.entry(folded(transition.path)).or_default() += 1;
-    }
-    for transition in &mut all {
-        transition.has_twin = spellings[&folded(transition.path)] > 1;
+    let mut spellings = HashMap::new();
+    for index in 0..all.len() {
+        if let Some(other) = spellings.insert(folded(all[index].path), index) {
+            (all[index].twin, all[other].twin) = (Some(all[other].path), Some(all[index].path));
+        }
     }
     // Deletions come last, so a moved file always exists somewhere, unless its twin needs the name.
-    all.sort_by_key(|transition| match (transition.new, transition.has_twin) {
+    all.sort_by_key(|transition| match (transition.new, transition.twin.is_some()) {
         (None, true) => 0,
         (Some(_), _) => 1,
         (None, false) => 2,
@@ -258,8 +257,9 @@ fn rescue(store: &Store, left: &mut [(Left, Option<&Bytes>)]) -> io::Result<()> 
     Ok(())
 }
 
-fn remove_empty(parents_first: &[PathBuf]) {
-    for folder in parents_first.iter().rev() {
+fn remove_empty(folders: &[PathBuf]) {
+    // A folder sorts before what it holds.
+    for folder in BTreeSet::from_iter(folders).into_iter().rev() {
         _ = fs::remove_dir(folder);
     }
 }
@@ -280,7 +280,8 @@ impl Transition<'_> {
             Err(error) if is_absent(&error) => return Ok(expected.is_none()),
             metadata => metadata?,
         };
-        if self.has_twin && !self.is_listed()? {
+        // Only where both spellings find a file can it be the twin's, and a listing is costly.
+        if self.twin.is_some_and(Path::exists) && !self.is_listed()? {
             return Ok(expected.is_none());
         }
         let Some(expected) = expected.filter(|_| metadata.is_file()) else { return Ok(false) };

@@ -51,6 +51,22 @@ pub fn check_replaceable(change: &FileChange, metadata: &Metadata) -> io::Result
     Ok(())
 }
 
+/// Refuses a `path` whose folder, or the nearest above it that exists, takes no new names.
+#[cfg_attr(not(unix), expect(unused_variables))]
+pub fn check_folder_of(path: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        use rustix::{fs::Access, io::Errno};
+        let mut folders = path.ancestors().skip(1);
+        let ask = |folder| Some(rustix::fs::access(folder, Access::WRITE_OK));
+        let answer = folders.find_map(|folder| ask(folder).filter(|got| *got != Err(Errno::NOENT)));
+        if let Some(Err(Errno::ACCESS | Errno::PERM | Errno::ROFS)) = answer {
+            return Err(io::Error::other("the folder is read-only"));
+        }
+    }
+    Ok(())
+}
+
 /// Opens or creates a file that only its user can read, and its folder if need be.
 pub fn open_private(path: &Path) -> io::Result<File> {
     let mut options = OpenOptions::new();

@@ -21,7 +21,7 @@ use std::{
     },
 };
 
-pub use disk::{check_replaceable, open_regular};
+pub use disk::{check_folder_of, check_replaceable, open_regular};
 use ractor::{Actor, ActorCell, ActorProcessingErr, ActorRef, SpawnErr};
 pub use record::{Access, Digest, Entry, Record, WholeRecord, digest};
 use store::Store;

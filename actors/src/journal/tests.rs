@@ -65,6 +65,17 @@ fn batch(top: &Path) -> Batch {
     Batch { files, ..Batch::default() }
 }
 
+#[test]
+fn spent_folders_are_removed_in_whatever_order_they_are_listed() {
+    for names in [["p", "p/q"], ["p/q", "p"]] {
+        let (top, store) = project();
+        fs::create_dir_all(top.path().join("work/p/q")).unwrap();
+        let spent_folders = names.map(|name| top.path().join("work").join(name)).into();
+        commit(&store, &Batch { spent_folders, ..batch(top.path()) }, &|| Ok(())).unwrap();
+        assert_eq!(tree(top.path()), tree_of(&AFTER));
+    }
+}
+
 /// A checkpoint that does `act` at its `step`th call.
 fn at_step(
     step: usize,
