@@ -4,7 +4,7 @@ pub mod grouped;
 pub mod page;
 pub mod places;
 
-use std::borrow::Cow;
+use std::{borrow::Cow, fmt::Write};
 
 /// `1 file`, `2 files`, `3 matches`.
 pub fn counted(count: usize, noun: &str) -> String {
@@ -75,4 +75,17 @@ pub fn shortened(text: &str, bytes: usize) -> String {
         (whole, "") => whole.to_owned(),
         (kept, rest) => format!("{kept}… ({} left out)", counted(rest.len(), "byte")),
     }
+}
+
+/// As many of `lines` as fit in `room` bytes, and how many more there are.
+pub fn fitted(lines: Vec<String>, room: usize, noun: &str) -> String {
+    let mut text = String::new();
+    for (index, line) in lines.iter().enumerate() {
+        if text.len() + line.len() > room {
+            _ = writeln!(text, "… and {}", counted(lines.len() - index, &format!("more {noun}")));
+            break;
+        }
+        text.push_str(line);
+    }
+    text
 }

@@ -7,13 +7,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, timeout_at};
 
-use super::{Undo, retry::Draft};
+use super::{ApplyOptions, Detail, EditResult, Undo, apply, retry::Draft};
 use crate::{
     Call, Error, Result,
     call::blocking,
     check::CheckMode,
     edit::{
-        self, ApplyError, ApplyOptions, Detail, EditResult, Tag,
+        self, Tag,
+        commit::CommitError,
         planner::{self, Planned},
     },
     tools::{Effect, Tool},
@@ -151,10 +152,10 @@ async fn apply_draft(
         let tried: Vec<_> = plan.changes.iter().map(|change| change.file.clone()).collect();
         // A plan that loses twice on the same contents is not losing to another writer.
         let may_retry = tried != last_tried && Instant::now() < call.deadline;
-        match edit::apply(call, plan, options).await {
+        match apply(call, plan, options).await {
             Ok(result) => return remember(call, shown).await.map(|()| result),
-            Err(ApplyError { raced: true, .. }) if may_retry => last_tried = tried,
-            Err(ApplyError { unwritable: Some((path, reason)), error, .. })
+            Err(CommitError { raced: true, .. }) if may_retry => last_tried = tried,
+            Err(CommitError { unwritable: Some((path, reason)), error, .. })
                 if mode == Mode::Independent =>
             {
                 let leads_there = |to: &PathBuf| to.starts_with(&path);

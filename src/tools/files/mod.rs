@@ -1,20 +1,24 @@
 //! `read`, `edit`, `write`, `undo` and `history`.
 
+mod apply;
 mod edit;
 mod history;
+mod outcome;
 mod read;
 mod retry;
 mod undo;
 mod write;
 
+pub(super) use apply::{ApplyOptions, apply};
 pub use edit::{Edit, Mode};
 pub use history::{History, HistoryEntry, HistoryResult};
+pub use outcome::{Detail, EditResult, FileResult, HunkResult};
 pub use read::{Read, ReadResult};
 pub use undo::Undo;
 pub use write::Write;
 
 use super::{Entry, Report, Status};
-pub use crate::edit::{Detail, EditResult, Failure, FileResult, HunkResult, Tag};
+pub use crate::edit::{Failure, Tag};
 
 pub(super) fn entries() -> Vec<Entry> {
     vec![

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Call, Error, Result,
     call::blocking,
-    edit::{self, Tag, files, preview::brief_path, window},
+    edit::{self, Tag, files, preview::brief_path, scan},
     language::declaration,
     render::counted,
     tools::{Effect, Report, Tool},
@@ -123,7 +123,7 @@ async fn read_lines(
 ) -> Result<ReadResult> {
     let max_bytes = call.budget.unwrap_or(UNBUDGETED_BYTES);
     let start = lines.start.saturating_sub(1);
-    let wanted = window::Wanted {
+    let wanted = scan::Wanted {
         lines: start..lines.end.saturating_sub(1),
         max_bytes,
         max_line_bytes: if lines.len() == 1 { max_bytes } else { MAX_LINE_BYTES },
@@ -135,23 +135,23 @@ async fn read_lines(
         let name = || brief_path(&given.to_string_lossy());
         let fail = |reason| Error::Failed(format!("Cannot read {}: {reason}.", name()));
         let path = files::locate(&given).map_err(fail)?;
-        let window = window::scan(&path, &wanted).map_err(fail)?;
-        if start >= window.total_lines.max(1) {
-            let total = counted(window.total_lines, "line");
+        let scanned = scan::scan(&path, &wanted).map_err(fail)?;
+        if start >= scanned.total_lines.max(1) {
+            let total = counted(scanned.total_lines, "line");
             return Err(fail(format!("it has {total}, so offset {} is past its end", start + 1)));
         }
-        let (tag, end) = (Tag::from(window.digest), start + window.lines.len());
-        let seen = Seen { digest: window.digest, lines: std::iter::once(start..end).collect() };
+        let (tag, end) = (Tag::from(scanned.digest), start + scanned.lines.len());
+        let seen = Seen { digest: scanned.digest, lines: std::iter::once(start..end).collect() };
         Tags::open(&call.bifrost.home).remember(&path, tag.0, seen);
         Ok(ReadResult {
             path: call.shown(&path),
             tag,
             first_line: start + 1,
-            lines: window.lines,
-            total_lines: window.total_lines,
-            next_offset: (end < wanted.lines.end.min(window.total_lines)).then_some(end + 1),
-            encoding: window.encoding.name(),
-            lossy: window.lossy,
+            lines: scanned.lines,
+            total_lines: scanned.total_lines,
+            next_offset: (end < wanted.lines.end.min(scanned.total_lines)).then_some(end + 1),
+            encoding: scanned.encoding.name(),
+            lossy: scanned.lossy,
         })
     })
     .await?

@@ -4,15 +4,12 @@ use bifrost_actors::journal::{Bytes, Entry, Record, digest};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::History;
+use super::{ApplyOptions, Detail, EditResult, History, apply};
 use crate::{
     Call, Error, Result,
     call::blocking,
     check::CheckMode,
-    edit::{
-        self, ApplyOptions, Change, Detail, EditResult, Failure, Plan, files, journal_error,
-        preview::brief,
-    },
+    edit::{self, Change, Failure, Plan, files, journal_error, preview::brief},
     tools::{Effect, Tool},
 };
 
@@ -61,7 +58,7 @@ impl Tool for Undo {
             detail: self.report.unwrap_or_default(),
             check: self.check.unwrap_or_default(),
         };
-        Ok(edit::apply(call, plan, options).await?)
+        Ok(apply(call, plan, options).await?)
     }
 }
 

@@ -7,14 +7,12 @@ use encoding_rs::Encoding;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::read::CONTINUATION;
+use super::{ApplyOptions, Detail, EditResult, apply, read::CONTINUATION};
 use crate::{
     Call, Result,
     call::blocking,
     check::CheckMode,
-    edit::{
-        self, ApplyOptions, Change, Detail, EditResult, Plan, Source, Tag, files, patch, preview,
-    },
+    edit::{self, Change, Plan, Source, Tag, files, patch, preview},
     tools::{Effect, Tool},
 };
 
@@ -56,7 +54,7 @@ impl Tool for Write {
         });
         let options =
             ApplyOptions { label: Self::NAME, dry_run: false, detail: Detail::None, check };
-        Ok(edit::apply(call, plan.await??, options).await?)
+        Ok(apply(call, plan.await??, options).await?)
     }
 }
 

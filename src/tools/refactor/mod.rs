@@ -16,11 +16,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Effect, Report, Status, Tool};
+use super::{
+    Effect, Report, Status, Tool,
+    files::{ApplyOptions, Detail, EditResult, apply},
+};
 use crate::{
     Call, Error, Result,
     check::CheckMode,
-    edit::{self, ApplyOptions, Detail, EditResult, Plan},
+    edit::{self, Plan},
     language::{Fault, Question, Scope, locate, target::Address, workspace_edit::text_edits},
     render::{
         counted,
@@ -195,7 +198,7 @@ impl Tool for Refactor {
         Ok(RefactorReport {
             scope,
             actions: None,
-            edit: Some(edit::apply(&call, plan, options).await?),
+            edit: Some(apply(&call, plan, options).await?),
             remaining,
         })
     }

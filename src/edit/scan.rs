@@ -33,7 +33,7 @@ pub struct Wanted {
 }
 
 /// What one pass found.
-pub struct Window {
+pub struct Scanned {
     pub digest: Digest,
     pub total_lines: usize,
     /// The wanted lines that fit, without their endings.
@@ -44,7 +44,7 @@ pub struct Window {
 }
 
 /// Reads `path` as `Source` would decode it. The error is a reason, without the path.
-pub fn scan(path: &Path, wanted: &Wanted) -> Result<Window, String> {
+pub fn scan(path: &Path, wanted: &Wanted) -> Result<Scanned, String> {
     let (mut file, _) = open_regular(path).map_err(|error| reason(&error))?;
     let mut head = Vec::with_capacity(SNIFFED_BYTES);
     (&file).take(SNIFFED_BYTES as u64).read_to_end(&mut head).map_err(|error| reason(&error))?;
@@ -57,7 +57,7 @@ pub fn scan(path: &Path, wanted: &Wanted) -> Result<Window, String> {
     }
 }
 
-fn pass(file: &mut File, encoding: &'static Encoding, wanted: &Wanted) -> io::Result<Window> {
+fn pass(file: &mut File, encoding: &'static Encoding, wanted: &Wanted) -> io::Result<Scanned> {
     file.rewind()?;
     let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
     let mut decoder = encoding.new_decoder_with_bom_removal();
@@ -95,7 +95,7 @@ fn pass(file: &mut File, encoding: &'static Encoding, wanted: &Wanted) -> io::Re
         collector.end_line();
     }
     let (total_lines, lines) = (collector.index, collector.kept);
-    Ok(Window { digest: hasher.digest128(), total_lines, lines, encoding, lossy })
+    Ok(Scanned { digest: hasher.digest128(), total_lines, lines, encoding, lossy })
 }
 
 struct Collector {

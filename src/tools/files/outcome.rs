@@ -5,11 +5,13 @@ use std::fmt::Write;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{ApplyOptions, Change, Plan, Tag, diff, preview};
-use crate::{Call, check::CheckReport, render::counted};
-
-/// What a result may take when the call sets no budget.
-const UNBUDGETED_BYTES: usize = 16 << 20;
+use super::ApplyOptions;
+use crate::{
+    Call,
+    check::CheckReport,
+    edit::{Change, Failure, Plan, Tag, UNBUDGETED_BYTES, diff, list_failures, preview},
+    render::{counted, fitted},
+};
 
 /// How much of a change its result shows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -74,17 +76,6 @@ pub struct HunkResult {
     pub new_start: usize,
     /// How many lines were added.
     pub new_lines: usize,
-}
-
-/// A file that was not changed, and why.
-#[derive(Clone, Debug, Serialize)]
-pub struct Failure {
-    /// The file.
-    pub path: String,
-    /// What is wrong and what to send instead, a problem a line.
-    pub reason: String,
-    /// Whether it fails only because it shares a register with a file that does.
-    pub dependent: bool,
 }
 
 impl EditResult {
@@ -187,37 +178,4 @@ impl FileResult {
             }
         }
     }
-}
-
-/// A paragraph per failure. If they do not all fit, each is cut to its first line.
-pub fn list_failures(failures: &[Failure], budget: Option<usize>) -> String {
-    let budget = budget.unwrap_or(UNBUDGETED_BYTES);
-    let listed = |reason: fn(&str) -> &str| -> Vec<String> {
-        let line =
-            |failure: &Failure| format!("FAILED {}: {}\n", failure.path, reason(&failure.reason));
-        failures.iter().map(line).collect()
-    };
-    let whole = listed(|reason| reason).concat();
-    if whole.len() <= budget {
-        return whole;
-    }
-    fitted(
-        listed(|reason| {
-            reason.split(['\n']).next().and_then(|line| line.split(". ").next()).unwrap_or(reason)
-        }),
-        budget,
-        "failure",
-    )
-}
-
-fn fitted(lines: Vec<String>, room: usize, noun: &str) -> String {
-    let mut text = String::new();
-    for (index, line) in lines.iter().enumerate() {
-        if text.len() + line.len() > room {
-            _ = writeln!(text, "… and {}", counted(lines.len() - index, &format!("more {noun}")));
-            break;
-        }
-        text.push_str(line);
-    }
-    text
 }

@@ -4,44 +4,12 @@ use std::{fmt::Write, path::PathBuf};
 
 use bifrost_actors::journal::{self, Batch, Seen, Tags, digest};
 
-use futures_util::future::OptionFuture;
-
-use super::{Change, Detail, EditResult, Failure, Tag, files};
-use crate::{
-    Call, Error,
-    call::blocking,
-    check::{Check, CheckMode},
-};
-
-/// Changes that are applied together.
-#[derive(Clone, Debug, Default)]
-pub struct Plan {
-    /// One per file, each with its links resolved.
-    pub changes: Vec<Change>,
-    /// The files that are left out, for the result to name.
-    pub failures: Vec<Failure>,
-    pub warnings: Vec<String>,
-    /// The id of the batch that this one reverses.
-    pub undoes: Option<String>,
-    /// Folders to remove afterwards, where they are empty.
-    pub spent_folders: Vec<PathBuf>,
-    /// The old and new name of a renamed symbol, which old problems may quote.
-    pub renamed: Option<(String, String)>,
-}
-
-/// How a plan is applied and reported.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct ApplyOptions {
-    /// What made the plan, for the history.
-    pub label: &'static str,
-    pub dry_run: bool,
-    pub detail: Detail,
-    pub check: CheckMode,
-}
+use super::{Change, Plan, Tag, files};
+use crate::{Call, Error, call::blocking};
 
 /// Why a plan was not applied. `?` turns it into the error that the caller should see.
 #[derive(Debug)]
-pub struct ApplyError {
+pub struct CommitError {
     pub error: Error,
     /// Whether a file changed after it was planned, so that planning again may succeed.
     pub raced: bool,
@@ -49,32 +17,17 @@ pub struct ApplyError {
     pub unwritable: Option<(PathBuf, String)>,
 }
 
-/// Commits `plan` as one undoable batch, or with `dry_run` only reports it.
-pub async fn apply(
-    call: &Call,
-    plan: Plan,
-    options: ApplyOptions,
-) -> Result<EditResult, ApplyError> {
-    let plan = writable(call, plan).await?;
-    let check = Check::before(call, options.check, &plan).await;
-    let id = if options.dry_run { None } else { commit(call, &plan, options.label).await? };
-
-    let budget = call.budget.map(|budget| budget / 8);
-    let call = call.clone();
-    let reported = blocking(move || {
-        if !options.dry_run {
-            remember(&call, &plan.changes);
-        }
-        EditResult::new(&call, &plan, id, &options)
-    });
-    let after = OptionFuture::from(check.map(|check| check.after(options.dry_run)));
-    let (result, check) = tokio::join!(reported, after);
-    let mut result = result?;
-    result.text.extend(check.as_ref().map(|check| check.text(budget)));
-    Ok(EditResult { check, ..result })
+/// Settles a batch that a killed process left half done.
+pub async fn recover(call: &Call) -> crate::Result<()> {
+    if !journal::has_pending(&call.bifrost.home) {
+        return Ok(());
+    }
+    let journal = call.bifrost.supervisor.journal().await?;
+    journal.recover(call.deadline).await.map_err(|error| journal_error(call, error))
 }
 
-async fn writable(call: &Call, plan: Plan) -> crate::Result<Plan> {
+/// Gives `plan` back, unless the journal would refuse one of its files.
+pub async fn writable(call: &Call, plan: Plan) -> crate::Result<Plan> {
     let call = call.clone();
     blocking(move || {
         for change in &plan.changes {
@@ -86,7 +39,8 @@ async fn writable(call: &Call, plan: Plan) -> crate::Result<Plan> {
     .await?
 }
 
-async fn commit(call: &Call, plan: &Plan, label: &str) -> Result<Option<String>, ApplyError> {
+/// Writes `plan` as one undoable batch, and gives its id. A plan that changes nothing has none.
+pub async fn commit(call: &Call, plan: &Plan, label: &str) -> Result<Option<String>, CommitError> {
     let changes = plan.changes.iter().filter(|change| !change.is_idle());
     let batch = Batch {
         label: label.into(),
@@ -99,7 +53,7 @@ async fn commit(call: &Call, plan: &Plan, label: &str) -> Result<Option<String>,
         return Ok(None);
     }
     let journal = call.bifrost.supervisor.journal().await.map_err(Error::from)?;
-    journal.commit(batch, call.deadline).await.map(Some).map_err(|error| ApplyError {
+    journal.commit(batch, call.deadline).await.map(Some).map_err(|error| CommitError {
         raced: matches!(error, journal::Error::Changed(_)),
         unwritable: match &error {
             journal::Error::Io { path, error } => Some((path.clone(), files::reason(error))),
@@ -110,7 +64,7 @@ async fn commit(call: &Call, plan: &Plan, label: &str) -> Result<Option<String>,
 }
 
 /// Notes each new tag, with the lines that the caller knows: those it knew, and those it changed.
-fn remember(call: &Call, changes: &[Change]) {
+pub fn remember(call: &Call, changes: &[Change]) {
     let mut tags = Tags::open(&call.bifrost.home);
     for change in changes {
         let Some(new) = &change.file.new else { continue };
@@ -171,14 +125,14 @@ pub fn journal_error(call: &Call, error: journal::Error) -> Error {
     }
 }
 
-impl From<Error> for ApplyError {
+impl From<Error> for CommitError {
     fn from(error: Error) -> Self {
         Self { error, raced: false, unwritable: None }
     }
 }
 
-impl From<ApplyError> for Error {
-    fn from(failed: ApplyError) -> Self {
+impl From<CommitError> for Error {
+    fn from(failed: CommitError) -> Self {
         failed.error
     }
 }
