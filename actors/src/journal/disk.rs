@@ -1,9 +1,10 @@
 //! File operations, and all that differs between systems in them.
 
 use std::{
+    collections::BTreeSet,
     fs::{self, File, Metadata, OpenOptions},
     io::{self, Write},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use super::{Access, FileChange};
@@ -160,4 +161,16 @@ pub fn sync_folder(folder: &Path) -> io::Result<()> {
         InvalidInput | NotFound | PermissionDenied | Unsupported => Ok(()),
         _ => Err(error),
     })
+}
+
+/// Removes those of `folders` that hold nothing but each other.
+pub fn remove_empty(folders: &[PathBuf]) {
+    // A folder sorts before what it holds.
+    for folder in BTreeSet::from_iter(folders).into_iter().rev() {
+        _ = fs::remove_dir(folder);
+    }
+}
+
+pub fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }

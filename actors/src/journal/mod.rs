@@ -5,12 +5,15 @@
 
 mod commit;
 mod disk;
+mod parallel;
 mod record;
+mod rollback;
 mod shelf;
 mod store;
 mod tags;
 #[cfg(test)]
 mod tests;
+mod transition;
 
 use std::{
     io,
@@ -94,6 +97,9 @@ pub enum Error {
     Stopped,
 }
 
+/// Called before each step that changes the disk. Tests fail, interfere or die there.
+type Checkpoint<'a> = &'a (dyn Fn() -> io::Result<()> + Sync);
+
 /// Names the file that an I/O error is about.
 fn at(path: &Path) -> impl FnOnce(io::Error) -> Error {
     move |error| Error::Io { path: path.to_owned(), error }
@@ -124,7 +130,7 @@ impl Journal {
 
     /// Rolls back a batch that a killed process left half done.
     pub async fn recover(&self, deadline: Instant) -> Result<(), Error> {
-        self.locked(deadline, |store| commit::recover(store, &|| Ok(()))).await
+        self.locked(deadline, |store| rollback::recover(store, &|| Ok(()))).await
     }
 
     /// The batches that can be undone, newest first.

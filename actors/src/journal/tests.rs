@@ -2,11 +2,7 @@
 
 use std::{collections::BTreeMap, fs, process::Command, sync::atomic::AtomicUsize, time::Duration};
 
-use super::{
-    commit::{commit, recover},
-    shelf::Shelf,
-    *,
-};
+use super::{commit::commit, rollback::recover, shelf::Shelf, *};
 
 type Tree = BTreeMap<String, Option<String>>;
 
