@@ -44,7 +44,7 @@ pub async fn commit(call: &Call, plan: &Plan, label: &str) -> Result<Option<Stri
     let changes = plan.changes.iter().filter(|change| !change.is_idle());
     let batch = Batch {
         label: label.into(),
-        dir: call.dir.clone(),
+        dir: call.dir.to_string_lossy().as_ref().into(),
         undoes: plan.undoes.clone(),
         files: changes.map(|change| change.file.clone()).collect(),
         spent_folders: plan.spent_folders.clone(),

@@ -8,13 +8,22 @@ use std::{
 
 use bifrost_actors::journal::{Bytes, check_folder_of, check_replaceable, open_regular};
 
-use super::{Change, MAX_FILE_BYTES, preview::brief_path, source::too_large};
+use super::{Change, MAX_FILE_BYTES, MAX_PATH_BYTES, preview::brief_path, source::too_large};
 use crate::{Call, Error, paths};
+
+/// An absolute path with its links resolved, as far as it exists.
+pub fn resolved(path: &Path) -> PathBuf {
+    // Each missing part costs a look-up of the whole, and no system takes such a path anyway.
+    match path.as_os_str().len() > MAX_PATH_BYTES {
+        true => path.to_owned(),
+        false => paths::canonical_once_created(path),
+    }
+}
 
 /// An absolute path with its links resolved. Its last parts need not exist yet, but nothing may
 /// stand in the way of creating them.
 pub fn locate(path: &Path) -> Result<PathBuf, String> {
-    let located = paths::canonical_once_created(path);
+    let located = resolved(path);
     for above in located.ancestors() {
         match fs::metadata(above) {
             Ok(_) => break,
@@ -50,6 +59,11 @@ pub fn load(path: &Path) -> Result<Option<Bytes>, String> {
 pub fn check_writable(change: &Change) -> Result<(), String> {
     let file = &change.file;
     let check = || {
+        if file.path.to_str().and(change.final_path().to_str()).is_none() {
+            return Err(io::Error::other(
+                "its path is not valid UTF-8, so the journal cannot record it",
+            ));
+        }
         if file.old.is_some() {
             check_replaceable(file, &fs::metadata(&file.path)?)?;
         }

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     render::counted,
-    search::{backtrack_limit, names_carriage_return},
+    search::{backtrack_limit, check_affordable, names_carriage_return},
 };
 
 const MAX_LISTED_LINES: usize = 20;
@@ -33,9 +33,10 @@ struct View<'a> {
     shortened: Vec<usize>,
 }
 
-enum Piece<'a> {
+/// Part of a replacement. A group is its number in a template, and its place in one match.
+enum Piece<'a, Group> {
     Text(&'a str),
-    Group(usize),
+    Group(Group),
 }
 
 impl<'a> Matcher<'a> {
@@ -58,22 +59,35 @@ impl<'a> Matcher<'a> {
         let replacement = rows.strip_suffix('\n').unwrap_or(rows);
 
         let (mut splices, mut lines, mut count, mut size) = (Vec::new(), Vec::new(), 0, 0);
-        let mut found = |range: Range<usize>, text: &str| {
-            let range = view.in_source(range.start)..view.in_source(range.end);
+        let mut found = |range: Range<usize>, pieces: &[Piece<Range<usize>>]| {
+            let range = view.in_source(range);
             let line = self.source.line_at(range.start);
             count += 1;
             if lines.len() <= MAX_LISTED_LINES && lines.last() != Some(&(line + 1)) {
                 lines.push(line + 1);
             }
-            if count <= expect {
-                size += text.len();
-                splices.push(Splice {
-                    range,
-                    text: self.source.with_ending(text, line),
-                    by_line: false,
-                });
+            if count > expect {
+                return Ok(());
             }
-            if size > MAX_FILE_BYTES { Err(too_large("the result")) } else { Ok(()) }
+            let mut text = String::new();
+            for piece in pieces {
+                match piece {
+                    Piece::Text(new) => {
+                        // A group may end with the `\r` of the line break that follows it.
+                        let has_return = new.starts_with('\n') && text.ends_with('\r');
+                        text.truncate(text.len() - usize::from(has_return));
+                        text.push_str(&self.source.with_ending(new, line));
+                    }
+                    // What a group carries over keeps its own line endings.
+                    Piece::Group(span) => text.push_str(&raw.text[view.in_source(span.clone())]),
+                }
+                if size + text.len() > MAX_FILE_BYTES {
+                    return Err(too_large("the result"));
+                }
+            }
+            size += text.len();
+            splices.push(Splice { range, text, by_line: false });
+            Ok(())
         };
         if is_regex {
             for_each_regex_match(&view.text, pattern, replacement, &mut found)?;
@@ -81,7 +95,7 @@ impl<'a> Matcher<'a> {
             let finder = memchr::memmem::Finder::new(pattern);
             let mut from = 0;
             while let Some(at) = finder.find(&view.text.as_bytes()[from..]).map(|at| from + at) {
-                found(at..at + pattern.len(), replacement)?;
+                found(at..at + pattern.len(), &[Piece::Text(replacement)])?;
                 // A lone match must be the only place that fits, overlapping ones included.
                 from = at + if expect == 1 && from == 0 { 1 } else { pattern.len() };
             }
@@ -122,7 +136,7 @@ impl<'a> Matcher<'a> {
         self.hints_left.set(self.hints_left.get().checked_sub(1)?);
         let view = self.plain();
         if let Some(found) = loosely(wanted).and_then(|regex| regex.find(&view.text)) {
-            let line = self.source.line_at(view.in_source(found.start())) + 1;
+            let line = self.source.line_at(view.in_source(found.range()).start) + 1;
             return Some(format!(
                 ". Line {line} nearly matches: `FIND {}`",
                 visible(found.as_str())
@@ -138,8 +152,9 @@ impl<'a> Matcher<'a> {
 }
 
 impl View<'_> {
-    fn in_source(&self, offset: usize) -> usize {
-        offset + self.shortened.partition_point(|&newline| newline < offset)
+    fn in_source(&self, range: Range<usize>) -> Range<usize> {
+        let moved = |offset| offset + self.shortened.partition_point(|&newline| newline < offset);
+        moved(range.start)..moved(range.end)
     }
 }
 
@@ -147,13 +162,14 @@ fn for_each_regex_match(
     text: &str,
     pattern: &str,
     replacement: &str,
-    found: &mut impl FnMut(Range<usize>, &str) -> Result<(), String>,
+    found: &mut impl FnMut(Range<usize>, &[Piece<Range<usize>>]) -> Result<(), String>,
 ) -> Result<(), String> {
+    check_affordable(pattern).map_err(|reason| format!("the regex is too costly: {reason}"))?;
     let mut builder = fancy_regex::RegexBuilder::new(pattern);
     let regex = builder.multi_line(true).backtrack_limit(backtrack_limit(text.len())).build();
     let regex = regex.map_err(|error| format!("the regex is not valid: {error}"))?;
     let pieces = template(replacement, &regex)?;
-    let mut expanded = String::new();
+    let mut expanded = Vec::new();
     for captures in regex.captures_iter(text) {
         let captures = captures.map_err(|error| format!("the regex is too costly: {error}"))?;
         let Some(whole) = captures.get(0) else { continue };
@@ -162,15 +178,10 @@ fn for_each_regex_match(
             break;
         }
         expanded.clear();
-        for piece in &pieces {
-            expanded.push_str(match *piece {
-                Piece::Text(text) => text,
-                Piece::Group(group) => captures.get(group).map_or("", |group| group.as_str()),
-            });
-            if expanded.len() > MAX_FILE_BYTES {
-                return Err(too_large("the result"));
-            }
-        }
+        expanded.extend(pieces.iter().filter_map(|piece| match *piece {
+            Piece::Text(text) => Some(Piece::Text(text)),
+            Piece::Group(group) => Some(Piece::Group(captures.get(group)?.range())),
+        }));
         found(whole.range(), &expanded)?;
     }
     Ok(())
@@ -178,7 +189,10 @@ fn for_each_regex_match(
 
 /// Splits a replacement at `$1`, `${name}` and `$$`. The library's own expansion would turn `$1z`
 /// and any unknown group into nothing.
-fn template<'a>(mut rest: &'a str, regex: &fancy_regex::Regex) -> Result<Vec<Piece<'a>>, String> {
+fn template<'a>(
+    mut rest: &'a str,
+    regex: &fancy_regex::Regex,
+) -> Result<Vec<Piece<'a, usize>>, String> {
     let named = |name: &str| regex.capture_names().position(|known| known == Some(name));
     let mut pieces = Vec::new();
     while let Some((before, after)) = rest.split_once('$') {

@@ -33,6 +33,10 @@ pub const MAX_FILE_BYTES: usize = 64 << 20;
 pub const MAX_PATCH_BYTES: usize = 32 << 20;
 /// The most that the files of one batch may hold together.
 pub const MAX_BATCH_BYTES: usize = 512 << 20;
+/// No system takes a longer path as it stands.
+const MAX_PATH_BYTES: usize = 4096;
+/// The most places that a patch may change in one file.
+const MAX_PLACES: usize = 1_000_000;
 /// A file's problems or warnings past this many are not spelled out.
 const MAX_MESSAGES: usize = 8;
 /// What a result may take when the call sets no budget.

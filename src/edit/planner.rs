@@ -30,7 +30,7 @@ impl Rooted {
 
     /// What all sections for one file have in common.
     pub fn identity(&self) -> PathBuf {
-        paths::canonical_once_created(&self.absolute())
+        files::resolved(&self.absolute())
     }
 }
 

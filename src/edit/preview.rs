@@ -4,7 +4,7 @@ use std::{fmt::Write, ops::Range};
 
 use bifrost_actors::text::Text;
 
-use super::{Change, change::Hunk};
+use super::{Change, MAX_PATH_BYTES, change::Hunk};
 use crate::render::counted;
 
 /// Follows the part of a line that is shown.
@@ -21,7 +21,7 @@ pub fn brief(text: &str) -> String {
 
 /// A path to quote in a refusal. Only one that no system would take is cut.
 pub fn brief_path(path: &str) -> String {
-    start_of(path, 4096)
+    start_of(path, MAX_PATH_BYTES)
 }
 
 fn start_of(text: &str, bytes: usize) -> String {

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, ops::Range, path::Path, time::Instant};
 
 use super::{
-    Change, MAX_FILE_BYTES, MAX_MESSAGES,
+    Change, MAX_FILE_BYTES, MAX_MESSAGES, MAX_PLACES,
     matching::Matcher,
     patch::{Action, Operation, Place},
     preview::{CUT_MARK, brief, span},
@@ -66,6 +66,13 @@ impl Resolver<'_> {
             let splices = match &operation.action {
                 Action::Replace { .. } if Instant::now() > self.deadline => {
                     return Err(vec!["the searches ran out of time. Send fewer at once".into()]);
+                }
+                Action::Replace { expect, .. }
+                    if *expect > MAX_PLACES - placed.len().min(MAX_PLACES) =>
+                {
+                    Err(format!(
+                        "one patch replaces at most {MAX_PLACES} matches in a file. EXPECT is their exact number"
+                    ))
                 }
                 _ if operation.rows.contains(CUT_MARK) => {
                     Err("a row is a line that read cut short. Change part of a long line with FIND"

@@ -7,6 +7,8 @@ use std::{collections::HashMap, fmt::Write};
 
 /// About how wide a line of file names may grow.
 const LINE_WIDTH: usize = 120;
+/// Under this many headings the rest of a path is spelled out, which bounds the recursion.
+const MAX_LEVELS: usize = 100;
 
 /// A file, and the lines to show under it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -32,12 +34,12 @@ fn write_folder(text: &mut String, entries: Vec<&Entry>, shown: usize, level: us
     let mut positions = HashMap::new();
     for entry in entries {
         match entry.path[shown..].trim_end_matches('/').split_once('/') {
-            None => files.push(entry),
-            Some((name, _)) => {
+            Some((name, _)) if level <= MAX_LEVELS => {
                 let position = *positions.entry(name).or_insert(subfolders.len());
                 subfolders.resize_with(subfolders.len().max(position + 1), Vec::new);
                 subfolders[position].push(entry);
             }
+            _ => files.push(entry),
         }
     }
 
@@ -167,6 +169,15 @@ mod tests {
             &[("a/b/c/d/x", &[]), ("a/b/c/d/y", &[]), ("a/b/e/z", &[]), ("a/b/top", &[])],
             "# a/b/\n  top\n## c/d/\n  x y\n## e/z\n",
         );
+    }
+
+    #[test]
+    fn no_depth_overflows_the_stack_or_loses_a_file() {
+        let stair = |depth| Entry { path: "a/".repeat(depth) + "f", details: Vec::new() };
+        let entries: Vec<_> = (0..1000).map(stair).collect();
+        let thread = std::thread::Builder::new().stack_size(256 << 10);
+        let text = thread.spawn(move || render(&entries)).unwrap().join().unwrap();
+        assert_eq!(text.matches('f').count(), 1000);
     }
 
     #[test]

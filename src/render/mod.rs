@@ -69,6 +69,11 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         .collect()
 }
 
+/// The length of `text` in a result, at most, once it is [`printable`].
+pub fn shown_length(text: &str) -> usize {
+    text.len() + 5 * text.chars().filter(|letter| letter.is_control() && *letter != '\t').count()
+}
+
 /// `text` cut to about `bytes`, with its lines and indentation kept.
 pub fn shortened(text: &str, bytes: usize) -> String {
     match text.split_at(text.floor_char_boundary(bytes)) {

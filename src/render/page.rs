@@ -11,8 +11,9 @@ const DEFAULT_RESULTS: usize = 200;
 #[derive(Clone, Copy)]
 pub struct Window {
     pub offset: usize,
-    limit: usize,
-    bytes: usize,
+    pub limit: usize,
+    /// About how many bytes they may take.
+    pub bytes: usize,
 }
 
 /// A run of items from a longer list.
@@ -61,6 +62,11 @@ impl Window {
             items.push(item);
         }
         Page { total, offset, items }
+    }
+
+    /// The offset of the next window, if this one showed `shown` items and left some of `total`.
+    pub fn next_offset(self, shown: usize, total: usize) -> Option<usize> {
+        Some(self.offset.saturating_add(shown)).filter(|next| *next < total)
     }
 }
 

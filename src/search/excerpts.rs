@@ -1,6 +1,6 @@
-//! True totals, and one page of the results.
+//! The lines on one page of results.
 //!
-//! Every file is counted first. Only those on the page are then read for their lines, so memory
+//! Every file has been counted first. Only those on the page are read for their lines, so memory
 //! follows the size of the page rather than the number of matches.
 
 use std::{collections::VecDeque, ops::Range};
@@ -8,12 +8,13 @@ use std::{collections::VecDeque, ops::Range};
 use serde::Serialize;
 
 use super::{
-    Gathered, Pattern, Stop,
-    gather::Candidate,
-    parallel,
+    Gathered, Pattern, Stop, parallel,
     reader::{Detail, Line, Reader, Unsearched, Wanted},
 };
-use crate::{Error, Result};
+use crate::{
+    Result,
+    render::{page::Window, shown_length},
+};
 
 /// A longer line is cut to a window of this many bytes.
 const LINE_WINDOW: usize = 400;
@@ -52,108 +53,23 @@ pub struct MatchedLine {
     matches: usize,
 }
 
-/// Which part of the results to show.
-#[derive(Clone, Copy)]
-pub struct Window {
-    pub offset: usize,
-    pub limit: usize,
-    /// About how many bytes they may take.
-    pub budget: usize,
-}
-
-impl Window {
-    /// The items on the page, given the text of each. One always fits.
-    pub fn paths<T>(
-        self,
-        items: impl Iterator<Item = T>,
-        path: impl Fn(&T) -> String,
-    ) -> Vec<(String, T)> {
-        let mut used = 0;
-        let page = items.skip(self.offset).take(self.limit).map(|item| (path(&item), item));
-        page.take_while(|(path, _)| {
-            let first = used == 0;
-            used += shown_length(path) + OVERHEAD / 2;
-            first || used <= self.budget
-        })
-        .collect()
-    }
-}
-
-/// The position in `gathered` of each file that matches, and its number of matches.
-///
-/// With `first_only` a file is read no further than its first match.
-pub fn count(
-    gathered: &mut Gathered,
-    pattern: &Pattern,
-    wanted: Wanted,
-    first_only: bool,
-    stop: &Stop,
-) -> Result<Vec<(usize, usize)>> {
-    let count_file = |reader: &mut Reader, file: &Candidate| {
-        let mut count = 0;
-        let searched = reader.search(file, |line| {
-            count += line.matches;
-            !first_only
-        });
-        if matches!(searched, Err(Unsearched::Pattern(_))) {
-            stop.raise();
-        }
-        (count, searched.err().map(Box::new))
-    };
-    let results = parallel::map(
-        &gathered.files,
-        || Reader::new(pattern, wanted, Detail::Count, stop),
-        count_file,
-    );
-    let mut counts = Vec::new();
-    for (position, (count, unsearched)) in results.into_iter().enumerate() {
-        counts.extend((count > 0).then_some((position, count)));
-        if let Some(unsearched) = unsearched {
-            note(gathered, position, *unsearched)?;
-        }
-    }
-    Ok(counts)
-}
-
-/// Records why a file was not searched, or fails if that makes the whole search wrong.
-pub fn note(gathered: &mut Gathered, position: usize, unsearched: Unsearched) -> Result<()> {
-    let path = |gathered: &Gathered| gathered.shown(&gathered.files[position]);
-    match unsearched {
-        Unsearched::Binary => {
-            let path = path(gathered);
-            gathered.skipped.binary.add(path);
-        }
-        Unsearched::Unreadable(error) => {
-            let path = path(gathered);
-            gathered.skipped.unreadable.add(format!("{path}: {error}"));
-        }
-        Unsearched::TimedOut => gathered.skipped.timed_out = true,
-        Unsearched::Pattern(reason) => {
-            return Err(Error::Failed(format!(
-                "The search failed in {}: {reason}.",
-                path(gathered)
-            )));
-        }
-    }
-    Ok(())
-}
-
-/// The lines of the matches in `window`.
-pub struct Page {
+/// The files of a page, each with its lines.
+pub struct Excerpts {
     pub files: Vec<MatchedFile>,
     pub matches: usize,
     /// Whether the budget left out lines that belong to a match on the page.
     pub cut: bool,
 }
 
-pub fn lines(
+/// The lines of the matches in `window`, given the `counts` of the gathered files.
+pub fn excerpts(
     gathered: &mut Gathered,
     counts: &[(usize, usize)],
     pattern: &Pattern,
     wanted: Wanted,
     window: Window,
     stop: &Stop,
-) -> Result<Page> {
+) -> Result<Excerpts> {
     let (mut start, end) = (0, window.offset.saturating_add(window.limit));
     let mut parts = Vec::new();
     for &(position, count) in counts {
@@ -162,12 +78,12 @@ pub fn lines(
         start += count;
     }
 
-    let mut page = Page { files: Vec::new(), matches: 0, cut: false };
+    let mut page = Excerpts { files: Vec::new(), matches: 0, cut: false };
     let mut used = 0;
     for parts in parts.chunks(128) {
         let read = |reader: &mut Reader, (position, _, part): &(usize, usize, Range<usize>)| {
             let mut excerpt =
-                Excerpt { part: part.clone(), wanted, budget: window.budget, ..Excerpt::default() };
+                Excerpt { part: part.clone(), wanted, budget: window.bytes, ..Excerpt::default() };
             let searched = reader.search(&gathered.files[*position], |line| excerpt.take(&line));
             (excerpt, searched)
         };
@@ -176,13 +92,13 @@ pub fn lines(
         for (&(position, count, _), (excerpt, searched)) in parts.iter().zip(excerpts) {
             // The page ends there, or the next offset would pass over what was not read.
             let timed_out = matches!(searched, Err(Unsearched::TimedOut));
-            searched.or_else(|unsearched| note(gathered, position, unsearched))?;
+            searched.or_else(|unsearched| gathered.note(position, unsearched))?;
             let path = gathered.shown(&gathered.files[position]);
             used += shown_length(&path) + OVERHEAD;
             let mut lines = Vec::from(excerpt.lines);
             let fits = |line: &&MatchedLine| {
                 used += line.cost();
-                used <= window.budget
+                used <= window.bytes
             };
             let first_match =
                 lines.iter().position(|line| !line.context).map_or(0, |first| first + 1);
@@ -197,7 +113,7 @@ pub fn lines(
             if !lines.is_empty() {
                 page.files.push(MatchedFile { path, count: Some(count), lines });
             }
-            if used > window.budget || excerpt.cut || timed_out {
+            if used > window.bytes || excerpt.cut || timed_out {
                 return Ok(page);
             }
         }
@@ -291,9 +207,4 @@ impl MatchedLine {
     fn cost(&self) -> usize {
         shown_length(&self.text) + OVERHEAD
     }
-}
-
-/// The length of `text` once its control characters are escaped.
-fn shown_length(text: &str) -> usize {
-    text.len() + 5 * text.chars().filter(|letter| letter.is_control() && *letter != '\t').count()
 }

@@ -7,6 +7,8 @@ use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use super::Stop;
 use crate::{Error, Result};
 
+/// The most that the patterns of one search, or one REGEX, may take.
+pub const MAX_PATTERN_BYTES: usize = 1 << 20;
 const ANY_TEXT: &str = "(?s-u:.)*";
 
 /// How many steps the search of a text may take. The engine counts one for each place that it
@@ -15,10 +17,26 @@ pub fn backtrack_limit(text_bytes: usize) -> usize {
     text_bytes.saturating_mul(16).clamp(1_000_000, 200_000_000)
 }
 
+/// Refuses a pattern that would take far too much time and memory to compile.
+pub fn check_affordable(pattern: &str) -> Result<(), String> {
+    fn calls(expr: &Expr) -> usize {
+        usize::from(matches!(expr, Expr::SubroutineCall(_)))
+            + expr.children_iter().map(calls).sum::<usize>()
+    }
+    if pattern.len() > MAX_PATTERN_BYTES {
+        return Err(format!("it is over the {} MiB limit", MAX_PATTERN_BYTES >> 20));
+    }
+    // The engine copies a group into each call of it, 19 levels deep.
+    match Expr::parse_tree(pattern).is_ok_and(|tree| calls(&tree.expr) > 1) {
+        true => Err(r"only one call of a group, such as `\g<1>`, is supported".into()),
+        false => Ok(()),
+    }
+}
+
 #[derive(Clone)]
 pub struct Fancy {
-    /// With the limit for a short text.
-    regex: Regex,
+    /// One for each pattern, whose groups count from 1, with the limit for a short text.
+    regexes: Vec<Regex>,
     multiline: bool,
     crlf: bool,
     /// Finds, in linear time, the lines that are worth backtracking over.
@@ -37,12 +55,17 @@ fn compile(pattern: &str, multiline: bool, crlf: bool, limit: usize) -> fancy_re
 }
 
 impl Fancy {
-    /// Also gives the pattern's outline: a plain regex that matches wherever the pattern does.
-    pub fn new(pattern: &str, multiline: bool, crlf: bool) -> Result<(Self, String), String> {
-        let regex = compile(pattern, multiline, crlf, backtrack_limit(0))
-            .map_err(|error| error.to_string())?;
-        let tree = Expr::parse_tree(pattern).map_err(|error| error.to_string())?;
-        let outline = outline(&tree.expr).unwrap_or_default();
+    /// Also gives an outline: a plain regex that matches wherever one of the `patterns` does.
+    pub fn new(patterns: &[String], multiline: bool, crlf: bool) -> Result<(Self, String), String> {
+        let (mut regexes, mut outlines) = (Vec::new(), Vec::new());
+        for pattern in patterns {
+            check_affordable(pattern)?;
+            let regex = compile(pattern, multiline, crlf, backtrack_limit(0));
+            regexes.push(regex.map_err(|error| error.to_string())?);
+            let tree = Expr::parse_tree(pattern).map_err(|error| error.to_string())?;
+            outlines.push(outline(&tree.expr).unwrap_or_default());
+        }
+        let outline = outlines.join("|");
         let line_finder =
             match RegexMatcherBuilder::new().line_terminator(Some(b'\n')).build(&outline) {
                 _ if multiline => None,
@@ -51,10 +74,18 @@ impl Fancy {
                 }
                 built => built.ok(),
             };
-        Ok((Self { regex, multiline, crlf, line_finder, stop: Stop::default() }, outline))
+        Ok((Self { regexes, multiline, crlf, line_finder, stop: Stop::default() }, outline))
     }
 
+    /// The leftmost match of any pattern.
     pub fn find_at(&self, haystack: &[u8], at: usize) -> Result<Option<Match>> {
+        self.regexes.iter().try_fold(None, |first, regex| {
+            let found = self.find_one(regex, haystack, at)?;
+            Ok([first, found].into_iter().flatten().min_by_key(Match::start))
+        })
+    }
+
+    fn find_one(&self, regex: &Regex, haystack: &[u8], at: usize) -> Result<Option<Match>> {
         if self.stop.is_due() {
             return Err(Error::failed("the search ran out of time"));
         }
@@ -63,9 +94,9 @@ impl Fancy {
             Ok(found.map(|found| Match::new(found.start(), found.end())))
         };
         let limit = backtrack_limit(haystack.len().saturating_sub(at));
-        match find(&self.regex) {
+        match find(regex) {
             Err(_) if limit > backtrack_limit(0) => {
-                compile(self.regex.as_str(), self.multiline, self.crlf, limit)
+                compile(regex.as_str(), self.multiline, self.crlf, limit)
                     .and_then(|patient| find(&patient))
             }
             found => found,

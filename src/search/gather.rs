@@ -10,6 +10,7 @@ use super::{
     Selection, Skipped, Stop,
     index::{Content, Plan, Shortlist},
     listing::{Folder, Lister},
+    reader::Unsearched,
     rules::{Rules, Sources},
 };
 use crate::{Call, Error, Result, call::blocking, paths, render::clipped};
@@ -73,6 +74,23 @@ impl Gathered {
     /// The same as text that can be passed back.
     pub fn shown(&self, file: &Candidate) -> String {
         self.roots[file.root].shown(&file.path)
+    }
+
+    /// Records why a file was not searched, or fails if that makes the whole search wrong.
+    pub fn note(&mut self, position: usize, unsearched: Unsearched) -> Result<()> {
+        let file = &self.files[position];
+        let path = || self.roots[file.root].shown(&file.path);
+        match unsearched {
+            Unsearched::Binary => self.skipped.binary.add(path()),
+            Unsearched::Unreadable(error) => {
+                self.skipped.unreadable.add(format!("{}: {error}", path()));
+            }
+            Unsearched::TimedOut => self.skipped.timed_out = true,
+            Unsearched::Pattern(reason) => {
+                return Err(Error::Failed(format!("The search failed in {}: {reason}.", path())));
+            }
+        }
+        Ok(())
     }
 }
 

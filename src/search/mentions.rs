@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Pattern, Scope, Selection, Stop, Syntax, gather, page, reader::Wanted};
+use super::{Pattern, Scope, Selection, Stop, Syntax, count, gather, reader::Wanted};
 use crate::{Call, Error, Result};
 
 #[derive(Debug, Default)]
@@ -38,7 +38,7 @@ pub async fn files_mentioning(
         index_at_once: true,
     };
     gather(call, scope, Some(pattern.plan.clone()), stop.clone(), move |mut gathered| {
-        let counts = page::count(&mut gathered, &pattern, Wanted::default(), true, &stop)?;
+        let counts = count(&mut gathered, &pattern, Wanted::default(), true, &stop)?;
         if gathered.skipped.timed_out {
             return Err(Error::failed(
                 "The search for the files that mention the name ran out of time.",

@@ -3,13 +3,14 @@
 //! A search gathers the files of a [`Scope`] in a fixed order, then reads them. The index only
 //! shortens the first step, by knowing the files and ruling some out; the matcher decides every result.
 
+mod count;
+mod excerpts;
 mod fancy;
 mod gather;
 mod index;
 mod line_ends;
 mod listing;
 mod mentions;
-pub mod page;
 pub mod parallel;
 mod pattern;
 pub mod reader;
@@ -18,12 +19,14 @@ mod selection;
 mod skipped;
 mod stop;
 
-pub use fancy::backtrack_limit;
+pub use count::count;
+pub use excerpts::{MatchedFile, MatchedLine, excerpts};
+pub use fancy::{backtrack_limit, check_affordable};
 pub use gather::{Candidate, Gathered, Scope, gather};
 pub use index::Indexes;
 pub use line_ends::names_carriage_return;
 pub use mentions::{Mentions, files_mentioning};
 pub use pattern::{Pattern, Syntax};
-pub use selection::{Selection, literal_folder};
+pub use selection::{Selection, check_glob_size, literal_folder};
 pub use skipped::{Sample, Skipped};
 pub use stop::Stop;

@@ -7,10 +7,13 @@ use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use regex_syntax::ast;
 use serde::{Deserialize, Serialize};
 
-use super::{Stop, fancy::Fancy, index::Plan, line_ends};
+use super::{
+    Stop,
+    fancy::{Fancy, MAX_PATTERN_BYTES},
+    index::Plan,
+    line_ends,
+};
 use crate::{Error, Result};
-
-const MAX_PATTERN_BYTES: usize = 1 << 20;
 
 /// How to read a pattern.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -69,20 +72,19 @@ impl Pattern {
         if backtracks && !syntax.multiline && patterns.iter().any(names_newline) {
             return Err(needs_multiline());
         }
-        let joined =
-            patterns.iter().map(|pattern| format!("(?:{pattern})")).collect::<Vec<_>>().join("|");
-        let whole = if syntax.word {
-            format!(r"\b{{start-half}}(?:{joined})\b{{end-half}}")
-        } else {
-            joined
+        let flags = if syntax.ignore_case { "i" } else { "" };
+        let whole = |pattern: &str| match syntax.word {
+            true => format!(r"\b{{start-half}}(?{flags}:{pattern})\b{{end-half}}"),
+            false => format!("(?{flags}:{pattern})"),
         };
-        let whole = if syntax.ignore_case { format!("(?i){whole}") } else { whole };
 
         let (engine, outline) = if backtracks {
-            let (fancy, outline) = Fancy::new(&whole, syntax.multiline, crlf).map_err(invalid)?;
+            let wholes: Vec<_> = patterns.iter().map(|pattern| whole(pattern)).collect();
+            let (fancy, outline) = Fancy::new(&wholes, syntax.multiline, crlf).map_err(invalid)?;
             (Engine::Backtracking(fancy), outline)
         } else {
-            (Engine::Linear(linear(&patterns, syntax, crlf)?), whole)
+            let groups: Vec<_> = patterns.iter().map(|pattern| format!("(?:{pattern})")).collect();
+            (Engine::Linear(linear(&patterns, syntax, crlf)?), whole(&groups.join("|")))
         };
         let plan = if syntax.invert { Plan::Anything } else { Plan::of(&outline) };
         Ok(Self { engine, syntax, terminator, plan: Arc::new(plan) })

@@ -1,6 +1,7 @@
 //! Choosing files by glob and by type.
 
 use std::{
+    collections::HashSet,
     ffi::OsStr,
     path::{Path, PathBuf},
 };
@@ -13,6 +14,8 @@ use crate::{
     render::{clipped, nearest},
 };
 
+/// Compiling a glob takes several hundred times its size in memory.
+const MAX_GLOB_BYTES: usize = 64 << 10;
 const SPECIAL: [char; 7] = ['*', '?', '[', ']', '{', '}', '\\'];
 /// Names that people use and ripgrep's list lacks.
 const TYPE_ALIASES: [(&str, &str); 8] = [
@@ -48,6 +51,7 @@ struct Globs {
 impl Selection {
     /// A file must match one of the plain `globs`, none of those that start with `!`, and one of the `types`.
     pub fn new(globs: &[String], types: &[String]) -> Result<Self> {
+        check_glob_size(globs.iter().map(String::len).sum())?;
         let (mut include, mut exclude) = (Vec::new(), Vec::new());
         for glob in globs.iter().filter(|glob| !glob.is_empty()) {
             match glob.strip_prefix('!') {
@@ -165,6 +169,17 @@ impl Globs {
     }
 }
 
+/// Refuses globs that take so many `bytes` together.
+pub fn check_glob_size(bytes: usize) -> Result<()> {
+    match bytes > MAX_GLOB_BYTES {
+        true => Err(Error::Failed(format!(
+            "Invalid glob: it is over the {} KiB limit. Nothing was searched.",
+            MAX_GLOB_BYTES >> 10
+        ))),
+        false => Ok(()),
+    }
+}
+
 fn seen_from<'a>(path: &'a Path, bases: &'a [&Path]) -> impl Iterator<Item = &'a Path> {
     bases.iter().filter_map(|base| path.strip_prefix(base).ok())
 }
@@ -188,12 +203,12 @@ fn literal_ends(glob: &str) -> (String, String) {
 }
 
 fn type_globs(types: &[String]) -> Result<Vec<String>> {
-    let mut globs = Vec::new();
+    let (mut globs, mut seen) = (Vec::new(), HashSet::new());
     let mut wanted = types
         .iter()
         .flat_map(|list| list.split(','))
         .map(str::trim)
-        .filter(|name| !name.is_empty())
+        .filter(|name| !name.is_empty() && seen.insert(name.to_lowercase()))
         .peekable();
     if wanted.peek().is_none() {
         return Ok(globs);

@@ -105,6 +105,13 @@ fn a_search_sees_crlf_as_a_newline() {
 }
 
 #[test]
+fn what_a_group_carries_over_keeps_its_line_endings() {
+    check("a\r\nb\nc\r\n", "REGEX \"(?s)(a.*)c\"\n+${1}d\n+e", "a\r\nb\nd\r\ne\r\n");
+    check("a\nb\r\nc\n", "REGEX \"(?s)a(.*)c\"\n+x${1}y", "x\nb\r\ny\n");
+    check("a\r\n", "REGEX \"(a\\r)\\n\"\n+$1\n+b", "a\r\nb");
+}
+
+#[test]
 fn lookaround_reaches_the_end_of_a_large_file() {
     let project = Project::with("hay stack\n".repeat(120_000) + "foobar\n");
     assert_has(&project.edit("[a]\nREGEX \"(?<=foo)bar\"\n+d"), &["+ 120001  food"]);

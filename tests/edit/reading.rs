@@ -86,3 +86,14 @@ fn an_endless_regex_ends_at_the_deadline() {
     let project = Project::new(&[("a", &line), (".lsp.json", settings)]);
     project.refused("[a]\nREGEX \"[ab]*a[ab]{5000}[^ab]\"\n+x", &["ran out of time"]);
 }
+
+#[test]
+fn what_would_exhaust_time_or_memory_is_refused_at_once() {
+    check_refused("a\n", "REGEX \"(E?\\g<0>*a)\\s\\g<0>*b\"\n+x", &["only one call of a group"]);
+    check("(a(b))\n", "REGEX \"\\((?:\\w|\\g<0>)*\\)\"\n+x", "x\n");
+    check_refused("a\n", &format!("REGEX \"{}\"\n+x", "(a|b)".repeat(300_000)), &["1 MiB"]);
+    check_refused("a\n", "FIND \"a\" EXPECT 1000001\n+", &["at most 1000000 matches"]);
+    let deep = "d/".repeat(500_000) + "f";
+    check_refused("a\n", &format!("MV {deep}"), &["FAILED a"]);
+    Project::new(&[]).refused(&format!("[{deep}]\nFIND \"a\"\n+b"), &["FAILED d/d"]);
+}

@@ -41,6 +41,23 @@ fn replacing_a_line_that_was_never_shown_earns_a_warning() {
 }
 
 #[test]
+fn the_warning_names_the_first_and_last_line_that_were_never_shown() {
+    let project = Project::with("row\n".repeat(40));
+    for offset in [1, 11] {
+        project.mcp.ok("read", json!({ "path": "a", "offset": offset, "limit": 5 }));
+    }
+    for (lines, unseen) in [("3.=13", "6-10"), ("5.=20", "6-20"), ("8.=11", "8-10"), ("11.=15", "")]
+    {
+        let patch = project.tagged(&format!("[a#]\nCUT {lines}"));
+        let text = project.mcp.ok("edit", json!({ "patch": patch, "dry_run": true }));
+        match unseen {
+            "" => assert_lacks(&text, &["warning"]),
+            _ => assert_has(&text, &[&format!("lines {unseen} were never shown")]),
+        }
+    }
+}
+
+#[test]
 fn the_header_of_a_result_starts_the_next_patch() {
     let project = Project::with("a\n");
     let text = project.edit("[a#]\nPUT >$:\n+b\nMV b");

@@ -175,3 +175,20 @@ fn after_a_real_kill_the_next_call_sees_all_or_none() {
     }
     panic!("only {interrupted} kills fell within a commit");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_name_that_is_not_utf8_matters_only_in_the_path_that_is_changed() {
+    let project = Project::with("a\n");
+    let odd =
+        project.dir.join(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"d\xFF"));
+    fs::create_dir(&odd).unwrap();
+    fs::write(odd.join("b"), "a\n").unwrap();
+    let edit = |path: &str| {
+        let patch = format!("[{path}]\nFIND \"a\"\n+x");
+        Ran::with_input(project.command(&["edit"]).current_dir(&odd), patch.as_bytes())
+    };
+    assert_has(&edit("b").stderr, &["FAILED b: its path is not valid UTF-8"]);
+    edit("../a").ok();
+    assert_eq!(project.read("a"), b"x\n");
+}

@@ -47,6 +47,15 @@ fn options_have_the_meanings_of_grep() {
 }
 
 #[test]
+fn the_groups_of_each_pattern_count_from_one() {
+    let sandbox = Sandbox::new(&[("r", "aa\nbb\nab\nBb aa c\n")]);
+    let grep =
+        |option| sandbox.run(&["grep", option, "-e", r"(a)\1", "-e", r"(b)\1", "-e", "c"]).ok();
+    assert_eq!(grep("-h"), "aa\nbb\nBb aa c\n");
+    assert_eq!(grep("-hoiw"), "aa\nbb\nBb\naa\nc\n");
+}
+
+#[test]
 fn the_exit_status_tells_no_match_from_failure() {
     let sandbox = project();
     let code = |arguments: &[&str]| sandbox.run(arguments).code.unwrap();

@@ -143,3 +143,18 @@ fn one_endless_match_does_not_hold_a_call_past_its_deadline() {
     assert_has(&text, &["timed out"]);
     assert_has(&mcp.ok("grep", json!({ "pattern": "callTimeout" })), &[".lsp.json"]);
 }
+
+#[test]
+fn what_would_exhaust_time_or_memory_is_refused_or_made_small() {
+    let sandbox = Sandbox::new(&[("a.cpp", "a\n")]);
+    let mcp = sandbox.mcp();
+    for (tool, arguments, cause) in [
+        ("glob", json!({ "pattern": "*a".repeat(40_000) }), "64 KiB limit"),
+        ("glob", json!({ "pattern": "a/".repeat(500_000) + "*" }), "64 KiB limit"),
+        ("grep", json!({ "pattern": "a", "glob": "*a,".repeat(40_000) }), "64 KiB limit"),
+        ("grep", json!({ "pattern": r"(?=a)(E?\g<0>*a)\s\g<0>*b" }), "only one call of a group"),
+    ] {
+        assert_has(&mcp.error(tool, arguments), &[cause]);
+    }
+    assert_has(&mcp.ok("glob", json!({ "type": "cpp,".repeat(20_000) })), &["a.cpp"]);
+}

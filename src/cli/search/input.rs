@@ -8,6 +8,7 @@ use std::{
 
 use super::{
     job::{Form, Job, finish_writing},
+    ordered::Ordered,
     plain::{Layout, PIECE_BYTES, Printer},
 };
 use crate::{
@@ -42,7 +43,7 @@ pub fn is_piped() -> bool {
 }
 
 /// Prints what matches, and says whether anything did. What it prints comes off the job's total.
-pub fn search(job: &mut Job, out: &mut dyn Write) -> Result<bool> {
+pub fn search(job: &mut Job, out: &mut (dyn Write + Send)) -> Result<bool> {
     if job.form == Form::Json {
         return Err(Error::failed(
             "--json reports on files. Name a file or a folder in place of standard input.",
@@ -63,27 +64,23 @@ pub fn search(job: &mut Job, out: &mut dyn Write) -> Result<bool> {
     layout.colour &= !folds;
     let mut printer = Printer::new(job, layout);
     let mut paths = Vec::new();
-    let output = RefCell::new(Output {
-        out: if folds { &mut paths } else { &mut *out },
-        bytes: Vec::new(),
-        to_drop: printer.separator().len(),
-        written: Ok(()),
-    });
+    let ordered =
+        Ordered::new(if folds { &mut paths } else { &mut *out }, printer.separator().len());
+    let bytes = RefCell::new(Vec::new());
+    let flush = || ordered.submit(&(0..1), &mut bytes.borrow_mut(), false) && ordered.flush();
     let label = || PathBuf::from(LABEL);
     let stream = start.as_slice().chain(input.take(if folds { 0 } else { u64::MAX }));
     let searched = printer.reader(&pattern, &Stop::default()).search_stream(
-        FlushFirst(stream, &output),
+        FlushFirst(stream, &flush),
         |line| {
-            let mut output = output.borrow_mut();
-            printer.line(&line, label, &mut output.bytes)
-                && (output.bytes.len() < PIECE_BYTES || output.flush())
+            let wants_more = printer.line(&line, label, &mut bytes.borrow_mut());
+            wants_more && (bytes.borrow().len() < PIECE_BYTES || flush())
         },
     );
-    let mut output = output.into_inner();
-    let found = printer.end(label, true, &mut output.bytes);
-    output.flush();
+    let found = printer.end(label, true, &mut bytes.borrow_mut());
+    flush();
     let left = printer.left;
-    finish_writing(output.written)?;
+    finish_writing(ordered.finish())?;
     match searched {
         Err(Unsearched::Unreadable(error)) => return Err(unreadable(error)),
         Err(Unsearched::Pattern(reason)) => {
@@ -121,31 +118,12 @@ fn is_path_list(input: &mut impl BufRead, held: &mut Vec<u8>) -> io::Result<bool
     }
 }
 
-struct Output<'a> {
-    out: &'a mut dyn Write,
-    bytes: Vec<u8>,
-    /// The separator before the first group is not written.
-    to_drop: usize,
-    written: io::Result<()>,
-}
-
-impl Output<'_> {
-    /// Returns false once writing has failed.
-    fn flush(&mut self) -> bool {
-        if self.written.is_ok() && !self.bytes.is_empty() {
-            let bytes = &self.bytes[std::mem::take(&mut self.to_drop)..];
-            self.written = self.out.write_all(bytes).and_then(|()| self.out.flush());
-        }
-        self.bytes.clear();
-        self.written.is_ok()
-    }
-}
-
 /// Writes what has been found before it waits for more input, so that `tail -f` can be filtered.
-struct FlushFirst<'a, 'out, R>(R, &'a RefCell<Output<'out>>);
+/// The input ends once writing has failed.
+struct FlushFirst<'a, R>(R, &'a dyn Fn() -> bool);
 
-impl<R: Read> Read for FlushFirst<'_, '_, R> {
+impl<R: Read> Read for FlushFirst<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.1.borrow_mut().flush() { self.0.read(buffer) } else { Ok(0) }
+        if self.1() { self.0.read(buffer) } else { Ok(0) }
     }
 }

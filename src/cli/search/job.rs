@@ -14,7 +14,8 @@ use super::{
 use crate::{
     Call, Error, Result,
     call::blocking,
-    search::{self, Scope, Selection, Skipped, Stop, page::Window},
+    render::page::Window,
+    search::{self, Scope, Selection, Skipped, Stop},
     tools::{
         Status,
         search::{
@@ -89,7 +90,7 @@ impl Job {
         let stop = Stop::default();
         if let Form::Grouped | Form::Json = self.form {
             let window =
-                Window { offset: 0, limit: self.max.unwrap_or(usize::MAX), budget: MAX_HELD_BYTES };
+                Window { offset: 0, limit: self.max.unwrap_or(usize::MAX), bytes: MAX_HELD_BYTES };
             let mut found = self.query.run(call, scope, window, stop).await?;
             found.effort = None;
             let text = match self.form {

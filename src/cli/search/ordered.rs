@@ -45,7 +45,7 @@ impl<'a> Ordered<'a> {
 
     /// Takes the output that `batch` has made so far. Returns false once writing has failed.
     ///
-    /// Every batch that is begun must end with a call in which `is_last` is true.
+    /// A later batch is written only after a call for this one in which `is_last` is true.
     pub fn submit(&self, batch: &Range<usize>, bytes: &mut Vec<u8>, is_last: bool) -> bool {
         let must_wait = |state: &mut State| {
             state.next != batch.start
@@ -74,9 +74,18 @@ impl<'a> Ordered<'a> {
         state.failure.is_none()
     }
 
+    /// Returns false once writing has failed.
+    pub fn flush(&self) -> bool {
+        let mut state = lock(&self.state);
+        if state.failure.is_none() {
+            state.failure = state.out.flush().err();
+        }
+        state.failure.is_none()
+    }
+
     pub fn finish(self) -> io::Result<()> {
-        let state = self.state.into_inner().unwrap_or_else(PoisonError::into_inner);
-        state.failure.map_or_else(|| state.out.flush(), Err)
+        self.flush();
+        lock(&self.state).failure.take().map_or(Ok(()), Err)
     }
 }
 

@@ -16,7 +16,7 @@ use super::{
 use crate::{
     Result, render,
     search::{
-        Candidate, Gathered, Pattern, Stop, page,
+        Candidate, Gathered, Pattern, Stop,
         parallel::{self, CORES},
         reader::{Detail, Line, Reader, Unsearched},
     },
@@ -212,7 +212,7 @@ pub fn search(
     });
     finish_writing(ordered.finish())?;
     for (position, why) in unsearched.into_iter().flatten() {
-        page::note(gathered, position, why)?;
+        gathered.note(position, why)?;
     }
     Ok(found.into_inner())
 }

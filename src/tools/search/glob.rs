@@ -5,7 +5,7 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Skipped, next_offset, spelled, window, wording};
+use super::{Skipped, paths_in, spelled, window, wording};
 use crate::{
     Call, Error, Result, paths,
     search::{self, Scope, Selection, Stop},
@@ -65,6 +65,7 @@ Sorted by path and grouped by folder: a `##` heading continues the `#` above it,
     async fn run(self, call: &Call) -> Result<Listed> {
         let mut folder = call.absolute(self.path.unwrap_or_default());
         let mut pattern = self.pattern.unwrap_or_default();
+        search::check_glob_size(pattern.len())?;
         // A pattern that leads out of the folder, or through a link, says where to look.
         let (start, rest) = search::literal_folder(&pattern);
         let leaves = |start: &Path| {
@@ -92,11 +93,11 @@ Sorted by path and grouped by folder: a `##` heading continues the `#` above it,
         };
         let window = window(call, self.offset, &[self.max_results]);
         search::gather(call, scope, None, Stop::at(call.deadline), move |gathered| {
-            let page = window.paths(gathered.files.iter(), |file| gathered.shown(file));
+            let page = paths_in(window, &gathered.files, |file| gathered.shown(file));
             Ok(Listed {
                 total_files: gathered.files.len(),
                 offset: window.offset,
-                next_offset: next_offset(window, page.len(), gathered.files.len()),
+                next_offset: window.next_offset(page.len(), gathered.files.len()),
                 files: page.into_iter().map(|(path, _)| path).collect(),
                 skipped: gathered.skipped,
             })

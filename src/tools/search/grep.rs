@@ -5,14 +5,10 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{MatchedFile, Skipped, next_offset, window, wording};
+use super::{MatchedFile, Query, Skipped, window, wording};
 use crate::{
     Call, Error, Result,
-    search::{
-        self, Gathered, Pattern, Scope, Selection, Stop, Syntax,
-        page::{self, Window},
-        reader::Wanted,
-    },
+    search::{Scope, Selection, Stop, Syntax, reader::Wanted},
     tools::{Effect, Report, Status, Tool},
 };
 
@@ -200,97 +196,6 @@ fn split_outside_groups(text: &str, is_gap: fn(char) -> bool) -> Vec<&str> {
         depth == 0 && is_gap(letter)
     });
     pieces.map(str::trim).filter(|piece| !piece.is_empty()).collect()
-}
-
-/// A search as both the tool and the command line put it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Query {
-    pub patterns: Vec<String>,
-    pub syntax: Syntax,
-    pub wanted: Wanted,
-    pub mode: OutputMode,
-}
-
-impl Query {
-    pub async fn run(self, call: &Call, scope: Scope, window: Window, stop: Stop) -> Result<Found> {
-        let pattern = self.compile()?;
-        let plan = Some(pattern.plan.clone());
-        search::gather(call, scope, plan, stop.clone(), move |gathered| {
-            self.find(gathered, &pattern, window, &stop)
-        })
-        .await
-    }
-
-    pub fn compile(&self) -> Result<Pattern> {
-        Pattern::new(&self.patterns, self.syntax)
-    }
-
-    /// The lines that the mode needs: a count is of lines, as in grep, even with `-o`.
-    pub fn wanted(&self) -> Wanted {
-        match self.mode {
-            OutputMode::Content => self.wanted,
-            _ => Wanted { per_file: self.wanted.per_file, ..Wanted::default() },
-        }
-    }
-
-    /// Likely reasons why the pattern matched nothing.
-    pub fn hints(&self) -> Vec<&'static str> {
-        let any = |test: fn(&str) -> bool| self.patterns.iter().any(|pattern| test(pattern));
-        let hints = [
-            (
-                !self.syntax.fixed && any(|pattern| pattern.contains(r"\|")),
-                r"`\|` matches a bar. For alternatives write `a|b`.",
-            ),
-            (
-                any(|pattern| !pattern.is_ascii()),
-                "Non-ASCII text is found only in UTF-8 files, and in UTF-16 files with a byte order mark.",
-            ),
-        ];
-        hints.into_iter().filter_map(|(applies, hint)| applies.then_some(hint)).collect()
-    }
-
-    fn find(
-        &self,
-        mut gathered: Gathered,
-        pattern: &Pattern,
-        window: Window,
-        stop: &Stop,
-    ) -> Result<Found> {
-        let (mode, wanted) = (self.mode, self.wanted());
-        let files_only = mode == OutputMode::FilesWithMatches;
-        let counts = page::count(&mut gathered, pattern, wanted, files_only, stop)?;
-        let total_matches = counts.iter().map(|(_, count)| count).sum();
-        let (files, next_offset, lines_cut) = if mode == OutputMode::Content {
-            let stop = stop.extended();
-            let page = page::lines(&mut gathered, &counts, pattern, wanted, window, &stop)?;
-            (page.files, next_offset(window, page.matches, total_matches), page.cut)
-        } else {
-            let page = window
-                .paths(counts.iter(), |(position, _)| gathered.shown(&gathered.files[*position]));
-            let file = |(path, (_, count)): (String, &(usize, usize))| MatchedFile {
-                path,
-                count: (!files_only).then_some(*count),
-                lines: Vec::new(),
-            };
-            let next = next_offset(window, page.len(), counts.len());
-            (page.into_iter().map(file).collect(), next, false)
-        };
-        Ok(Found {
-            mode,
-            total_matches: (!files_only).then_some(total_matches),
-            total_files: counts.len(),
-            files,
-            offset: window.offset,
-            next_offset,
-            lines_cut,
-            selected_files: gathered.selected,
-            effort: Some(Effort { indexed: gathered.indexed, files_read: gathered.files.len() }),
-            skipped: gathered.skipped,
-            hints: self.hints(),
-            hide_numbers: false,
-            has_context: !wanted.only_matching && (wanted.before > 0 || wanted.after > 0),
-        })
-    }
 }
 
 impl Report for Found {

@@ -2,25 +2,26 @@
 
 mod glob;
 mod grep;
+mod query;
 pub(crate) mod wording;
 
 use std::path::{Path, PathBuf};
 
 pub use glob::{Glob, Listed};
-pub(crate) use grep::Query;
 pub use grep::{Effort, Found, Grep, OutputMode};
+pub(crate) use query::Query;
 
 use super::Entry;
-pub use crate::search::{
-    Sample, Skipped,
-    page::{MatchedFile, MatchedLine},
+pub use crate::search::{MatchedFile, MatchedLine, Sample, Skipped};
+use crate::{
+    Call, paths,
+    render::{page::Window, shown_length},
 };
-use crate::{Call, paths, search::page::Window};
 
 /// How many results an agent gets when it names no limit.
 const DEFAULT_LIMIT: usize = 250;
-/// The part of a result's budget that is kept for its totals and notes.
-const NOTES_BYTES: usize = 3000;
+/// What a listed path takes beyond its text.
+const PATH_OVERHEAD: usize = 8;
 
 pub(super) fn entries() -> Vec<Entry> {
     vec![Entry::of::<Grep>(), Entry::of::<Glob>()]
@@ -28,18 +29,18 @@ pub(super) fn entries() -> Vec<Entry> {
 
 /// The page that a request asks for. The lowest of the `limits` counts, and 0 means none.
 fn window(call: &Call, offset: Option<usize>, limits: &[Option<usize>]) -> Window {
-    let limit =
-        limits.iter().flatten().map(|limit| if *limit == 0 { usize::MAX } else { *limit }).min();
-    Window {
-        offset: offset.unwrap_or(0),
-        limit: limit.or(call.budget.map(|_| DEFAULT_LIMIT)).unwrap_or(usize::MAX),
-        budget: call.budget.map_or(usize::MAX, |budget| budget.saturating_sub(NOTES_BYTES)),
-    }
+    let limit = limits.iter().flatten().min_by_key(|limit| (**limit == 0, **limit));
+    Window::new(offset, limit.copied().or(call.budget.map(|_| DEFAULT_LIMIT)), call.budget)
 }
 
-/// The offset of the page after one that showed `shown` of `total`.
-fn next_offset(window: Window, shown: usize, total: usize) -> Option<usize> {
-    Some(window.offset.saturating_add(shown)).filter(|next| *next < total)
+/// The `items` that fit in `window`, each with its path.
+fn paths_in<T>(mut window: Window, items: &[T], path: impl Fn(&T) -> String) -> Vec<(String, &T)> {
+    let page = window.take(items.iter(), |item| {
+        let path = path(item);
+        let size = shown_length(&path) + PATH_OVERHEAD;
+        ((path, item), size)
+    });
+    page.items
 }
 
 /// The shortest spelling of an absolute path for results to start with.
