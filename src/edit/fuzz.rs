@@ -12,7 +12,7 @@ use super::{
     resolve::{self, Registers, Resolver},
 };
 
-const OPERATIONS: [&str; 16] = [
+const OPERATIONS: [&str; 17] = [
     "PUT 1.=2:\n+x\n+}\n",
     "PUT <1:\n+\n",
     "PUT >$:\n+é\n",
@@ -26,6 +26,7 @@ const OPERATIONS: [&str; 16] = [
     "REGEX \"^(?<n>.)$\"\n+${n}$1$$\n",
     "REGEX \"(?<=a)\\s*\\Kb|\\z\"\n+$0\n",
     "REGEX \"\\r?$\" EXPECT 3\n+;\n",
+    "NEW\n+x\n",
     "REM\n",
     "MV \"c d\"\n",
     "[b.py#B340 was a#7C1E]  2 hunks\n",

@@ -34,6 +34,7 @@ pub enum Action {
     Put { place: Place, register: Option<String> },
     Cut { place: Place, register: Option<String> },
     Replace { pattern: String, is_regex: bool, expect: usize },
+    Create,
     Remove,
     Move(String),
 }
@@ -48,11 +49,17 @@ pub enum Place {
 
 impl Action {
     pub fn needs_tag(&self) -> bool {
-        !matches!(self, Self::Replace { .. })
+        !matches!(self, Self::Replace { .. } | Self::Create)
     }
 
     fn takes_rows(&self) -> bool {
-        matches!(self, Self::Put { register: None, .. } | Self::Replace { .. })
+        matches!(self, Self::Put { register: None, .. } | Self::Replace { .. } | Self::Create)
+    }
+}
+
+impl Section {
+    pub fn creates(&self) -> bool {
+        self.operations.iter().any(|operation| operation.action == Action::Create)
     }
 }
 
@@ -138,7 +145,7 @@ impl Builder {
                 operation.rows.push_str(row);
                 return operation.rows.push('\n');
             }
-            (Some(_), _) => "rows belong under a PUT with no register, a FIND or a REGEX. To replace lines use `PUT 2.=3:`; to create a file use write".into(),
+            (Some(_), _) => "rows belong under a PUT with no register, a FIND, a REGEX or a NEW. To replace lines use `PUT 2.=3:`".into(),
             (None, _) => match self.operation(line) {
                 Some(Ok(())) => return,
                 Some(Err(problem)) => problem,
@@ -162,6 +169,8 @@ impl Builder {
         let action = match word {
             "PUT" | "CUT" => self.line_action(word, rest),
             "FIND" | "REGEX" => replacement(rest, word == "REGEX"),
+            "NEW" if rest.is_empty() => Ok(Action::Create),
+            "NEW" => Err("NEW takes nothing. The header names the file, and its text goes in + rows below".into()),
             "REM" if rest.is_empty() => Ok(Action::Remove),
             "REM" => {
                 Err("REM takes nothing and deletes the whole file. To delete lines use `CUT 2.=3`"
@@ -221,7 +230,8 @@ impl Builder {
     /// Reports the last operation if it has ended without the rows that it needs.
     fn check_rows(&mut self) {
         let last = self.section.operations.last().filter(|_| self.rows == Rows::Expected);
-        if let Some(Operation { head, action, .. }) = last.filter(|last| last.rows.is_empty()) {
+        let is_bare = |last: &&Operation| last.rows.is_empty() && last.action != Action::Create;
+        if let Some(Operation { head, action, .. }) = last.filter(is_bare) {
             let advice = match action {
                 Action::Put { .. } => "To delete lines use CUT",
                 _ => "To delete the match give a lone `+`",

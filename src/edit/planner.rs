@@ -41,7 +41,7 @@ pub struct Planned {
     pub plan: Plan,
     /// The indexes of the sections that have no problem of their own.
     pub passed: Vec<usize>,
-    /// The files that have.
+    /// The files that have, but for mistyped paths, which will come back under another name.
     pub refused: Vec<PathBuf>,
     /// What the failures show of each file, to remember once they have been reported.
     pub shown: Vec<(PathBuf, Seen)>,
@@ -87,10 +87,12 @@ pub fn plan(
     for (index, target) in targets.into_iter().enumerate() {
         let path = preview::brief_path(&call.shown(&target.path));
         if !target.problems.is_empty() {
+            if target.path.exists() || target.sections().any(Section::creates) {
+                planned.refused.push(target.path.clone());
+            }
             let reason = capped(target.problems, "problem").join("\n");
             planned.plan.failures.push(Failure { path, reason, dependent: false });
-            planned.shown.extend(target.shown.map(|shown| (target.path.clone(), shown)));
-            planned.refused.push(target.path);
+            planned.shown.extend(target.shown.map(|shown| (target.path, shown)));
             continue;
         }
         planned.passed.extend(target.sections.iter().map(|(index, _)| index));
@@ -224,10 +226,13 @@ impl<'a> Target<'a> {
         if *room == 0 {
             return Err(batch_too_large());
         }
+        if self.sections().any(Section::creates) {
+            return self.start_empty(encoding);
+        }
         let Some(bytes) = files::load(&self.path)? else {
             files::locate(&self.path)?;
             return Err(format!(
-                "there is no such file. A header is [path] or [path#TAG] with four hex digits, and a relative path starts at {}. To create a file use write",
+                "there is no such file. A header is [path] or [path#TAG] with four hex digits, and a relative path starts at {}. To create the file start its section with NEW",
                 call.dir.display()
             ));
         };
@@ -256,6 +261,17 @@ impl<'a> Target<'a> {
         Err(format!(
             "{problem}. Check your hunks against the current file, and resend under this header:\n{header}{excerpt}"
         ))
+    }
+
+    fn start_empty(&mut self, encoding: Option<&'static Encoding>) -> Result<(), String> {
+        if files::locate(&self.path)?.exists() {
+            return Err("it exists, and NEW never overwrites. Read it and use PUT".into());
+        }
+        if self.sections().any(|section| section.tag.is_some()) {
+            return Err("it does not exist, so no tag fits it. Leave out the tag".into());
+        }
+        self.source = Some(Source::new(Default::default(), encoding)?);
+        Ok(())
     }
 
     fn addressed(&self, source: &Source) -> Vec<Range<usize>> {
@@ -302,17 +318,27 @@ impl<'a> Target<'a> {
         }
     }
 
-    /// Adds the file's `REM` or `MV` to its change.
-    fn with_fate(&self, change: Change, taken: &mut BTreeSet<PathBuf>) -> Result<Change, String> {
+    /// Adds the file's `NEW`, `REM` or `MV` to its change.
+    fn with_fate(
+        &self,
+        mut change: Change,
+        taken: &mut BTreeSet<PathBuf>,
+    ) -> Result<Change, String> {
         let mut fates = self.sections.iter().flat_map(|(_, rooted)| {
             let operations = rooted.section.operations.iter();
-            let fates =
-                operations.filter(|one| matches!(one.action, Action::Remove | Action::Move(_)));
+            let fates = operations.filter(|one| {
+                matches!(one.action, Action::Create | Action::Remove | Action::Move(_))
+            });
             fates.map(move |fate| (rooted, fate))
         });
         let change = match (fates.next(), fates.next()) {
             (None, _) => change,
-            (_, Some(_)) => return Err("a file takes one REM or one MV".into()),
+            (_, Some(_)) => return Err("a file takes one NEW, one REM or one MV".into()),
+            (Some((rooted, Operation { action: Action::Create, .. })), _) => {
+                self.destination(&rooted.dir, &rooted.section.path, taken)?;
+                change.file.old = None;
+                change
+            }
             (Some((rooted, _)), _) if rooted.absolute().is_symlink() => {
                 return Err(format!(
                     "{} is a symbolic link to this file. REM and MV take the file's own path, and do not act on links",
@@ -348,7 +374,9 @@ impl<'a> Target<'a> {
         let holds_another =
             taken.range(to.clone()..).next().is_some_and(|next| next.starts_with(&to));
         if holds_another || to.ancestors().any(|folder| taken.contains(folder)) {
-            return Err("another MV has the same destination, or one inside the other".into());
+            return Err(
+                "another MV or NEW has the same destination, or one inside the other".into()
+            );
         }
         taken.insert(to.clone());
         Ok(to)

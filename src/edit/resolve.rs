@@ -88,6 +88,9 @@ impl Resolver<'_> {
                 Action::Put { place, .. } | Action::Cut { place, .. } => {
                     self.lines(operation, *place, &operation.rows, &mut warnings)
                 }
+                Action::Create => {
+                    self.lines(operation, Place::After(None), &operation.rows, &mut warnings)
+                }
                 Action::Remove | Action::Move(_) => continue,
             };
             match splices {
@@ -105,7 +108,7 @@ impl Resolver<'_> {
         // At one point, what follows the line above goes before what precedes the line below.
         placed.sort_by_key(|(splice, operation)| {
             let rank = match operation.action {
-                Action::Put { place: Place::After(_), .. } => 0,
+                Action::Create | Action::Put { place: Place::After(_), .. } => 0,
                 Action::Put { place: Place::Before(_), .. } => 1,
                 _ => 2,
             };

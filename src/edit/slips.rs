@@ -42,7 +42,7 @@ fn foreign_format(line: &str) -> Option<&'static str> {
 /// The operation that `text` starts with, in either case.
 pub fn operation_word(text: &str) -> Option<&'static str> {
     let first = text.split_whitespace().next()?;
-    ["PUT", "CUT", "FIND", "REGEX", "REM", "MV"]
+    ["PUT", "CUT", "FIND", "REGEX", "NEW", "REM", "MV"]
         .into_iter()
         .find(|word| word.eq_ignore_ascii_case(first))
 }
@@ -63,7 +63,7 @@ pub fn stray_line(line: &str) -> String {
     } else if line.starts_with("```") {
         "send the patch without a code fence".into()
     } else {
-        "not a row or an operation (PUT, CUT, FIND, REGEX, REM, MV). Each row of new text starts with +, and there are no context rows".into()
+        "not a row or an operation (PUT, CUT, FIND, REGEX, NEW, REM, MV). Each row of new text starts with +, and there are no context rows".into()
     }
 }
 

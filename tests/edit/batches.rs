@@ -97,6 +97,37 @@ fn a_move_never_lands_on_another_file() {
 }
 
 #[test]
+fn one_patch_moves_lines_into_a_new_file_and_undo_removes_it() {
+    let project = three();
+    let before = project.snapshot();
+    let text = project.edit("[a#]\nCUT 2.=2 @x\n[d/new]\nNEW\n+top\nPUT >$ @x\n[empty]\nNEW");
+    assert_has(&text, &[&format!("[d/new#{}]  created  +2", tag_of(b"top\na2\n"))]);
+    assert_eq!(
+        ["a", "d/new", "empty"].map(|name| project.read(name)),
+        ["a1\n", "top\na2\n", ""].map(Vec::from)
+    );
+    project.run(&["undo"]).ok();
+    assert_eq!(project.snapshot(), before);
+}
+
+#[test]
+fn a_new_file_never_lands_on_another() {
+    let project = three();
+    project.refused("[a]\nNEW\n+x", &["never overwrites"]);
+    project.refused("[z#12AB]\nNEW", &["no tag fits"]);
+    project.refused("[z/]\nNEW", &["needs a file name"]);
+    project.refused("[z]\nNEW\n[./z]\nNEW", &["one NEW"]);
+    project.refused("[z]\nNEW\n[a#]\nMV z", &["same destination"]);
+    project.refused("[z]\nNEW\n[z/y]\nNEW", &["one inside the other"]);
+
+    let text = project.refused("[z]\nNEW\nrow\n[typo]\nFIND \"a1\"\n+x", &[]);
+    let retry = json!({ "patch": "[a]\nFIND \"a1\"\n+x", "retry": field(&text, "retry") });
+    let text = project.mcp.ok("edit", retry);
+    assert_has(&text, &["z: refused before and not sent again"]);
+    assert_lacks(&text, &["typo"]);
+}
+
+#[test]
 fn undo_steps_back_through_the_history_unless_a_file_has_changed() {
     let project = three();
     let before = project.snapshot();

@@ -13,7 +13,7 @@ use crate::{
     call::blocking,
     check::CheckMode,
     edit::{
-        self, Tag,
+        self, Plan, Tag,
         commit::CommitError,
         planner::{self, Planned},
     },
@@ -86,11 +86,12 @@ Each file starts with [path#TAG], the tag from read or from the last result. FIN
 `CUT 3.=5` delete lines; `CUT 3.=5 @x` also keeps them for `PUT >9 @x` (any PUT address, no rows) in any file of the patch
 `FIND "a\n\"b\"" EXPECT 2` + rows: replace each literal match. JSON escapes; EXPECT is the exact count, default 1
 `REGEX "v(\d+)" EXPECT 2` + rows: the same, with $1, ${name} and $$ in rows; ^ and $ match at each line
+`NEW` + rows: create the file (no tag); `PUT >$ @x` adds to it
 `REM` delete the file
 `MV new/path.py` move it, after its other changes
 
 A row is + and then the exact new text, indentation included; a lone + is an empty row. Send only new text: no - rows, context rows or line numbers. All numbers and matches refer to the file before this call, so never adjust for earlier hunks. Hunks must not overlap. Line endings and encoding are kept.
-The result has the new tags and line numbers: edit again without reading. To create a file use write."#;
+The result has the new tags and line numbers: edit again without reading."#;
     const EFFECT: Effect = Effect::Writes;
     type Output = EditResult;
 
@@ -141,8 +142,8 @@ async fn apply_draft(
             Error::failed("No files were changed. The patch ran out of time. Simplify its REGEX patterns, or send fewer operations at once.")
         })??;
         let shown = std::mem::take(&mut planned.shown);
-        if !planned.refused.is_empty() && (mode == Mode::Atomic || planned.plan.changes.is_empty())
-        {
+        let Plan { changes, failures, .. } = &planned.plan;
+        if !failures.is_empty() && (mode == Mode::Atomic || changes.is_empty()) {
             remember(call, shown).await?;
             return Err(refusal(call, &draft, planned, mode, options).await);
         }
@@ -158,9 +159,10 @@ async fn apply_draft(
             Err(CommitError { unwritable: Some((path, reason)), error, .. })
                 if mode == Mode::Independent =>
             {
-                let leads_there = |to: &PathBuf| to.starts_with(&path);
+                // The path may be a folder that could not be made.
                 let blamed = tried.into_iter().find(|file| {
-                    file.path == path || file.destination.as_ref().is_some_and(leads_there)
+                    file.path == path
+                        || file.destination.as_ref().unwrap_or(&file.path).starts_with(&path)
                 });
                 unwritable.insert(blamed.ok_or(error)?.path, reason);
             }

@@ -103,7 +103,7 @@ impl Draft {
             self.add(dir, &text, |rooted| !resent.contains(&rooted.identity()))?;
         }
         self.unsent = held.refused;
-        self.unsent.retain(|path| !resent.contains(path) && path.exists());
+        self.unsent.retain(|path| !resent.contains(path));
         self.encoding = self.encoding.or(held.encoding);
         Ok(self)
     }
