@@ -2,6 +2,7 @@
 
 use std::{
     path::{Path, PathBuf},
+    sync::Arc,
     time::Duration,
 };
 
@@ -15,6 +16,7 @@ use crate::{
     Call, Error, Result,
     call::blocking,
     paths,
+    render::clipped,
     servers::{self, Site},
 };
 
@@ -26,14 +28,18 @@ const MAX_FRESH_STARTS: u32 = 8;
 /// Why one attempt gave no answer.
 pub enum Fault {
     Backend(backend::Error),
-    /// A file changed while the server was answering.
-    Outdated,
     Tool(Error),
 }
 
 impl From<backend::Error> for Fault {
     fn from(error: backend::Error) -> Self {
         Self::Backend(error)
+    }
+}
+
+impl From<serde_json::Error> for Fault {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Backend(error.into())
     }
 }
 
@@ -63,10 +69,11 @@ impl<'a> Question<'a> {
         }
     }
 
-    /// Gives `work` a view of the backend, which is started if need be.
+    /// Gives `work` a view of the backend, which is started if need be. It starts over if a file
+    /// that it used has changed meanwhile.
     pub async fn ask<T, Work: Future<Output = Result<T, Fault>>>(
         &self,
-        work: impl Fn(View) -> Work,
+        work: impl Fn(Arc<View>) -> Work,
     ) -> Result<T> {
         let began = Instant::now();
         let mut backend = None;
@@ -96,7 +103,7 @@ impl<'a> Question<'a> {
     async fn attempts<T, Work: Future<Output = Result<T, Fault>>>(
         &self,
         last: &mut Option<Backend>,
-        work: impl Fn(View) -> Work,
+        work: impl Fn(Arc<View>) -> Work,
     ) -> Result<T> {
         let left = self.call.deadline.saturating_duration_since(Instant::now());
         let patience = self.call.deadline - (left / 8).min(MAX_RESERVE);
@@ -104,15 +111,18 @@ impl<'a> Question<'a> {
         for _ in 0..=MAX_FRESH_STARTS {
             let lease = self.lease().await?;
             let backend = last.insert(Backend::clone(&lease));
-            let fault = match async { work(lease.view(self.access.clone(), patience).await?).await }
-                .await
-            {
-                Ok(answer) => return Ok(answer),
+            let attempt = async {
+                let view = Arc::new(lease.view(self.access.clone(), patience).await?);
+                let answer = work(view.clone()).await?;
+                Ok((!view.is_outdated().await?).then_some(answer))
+            };
+            let fault = match attempt.await {
+                Ok(Some(answer)) => return Ok(answer),
+                Ok(None) => continue,
                 Err(fault) => fault,
             };
             match fault {
                 Fault::Tool(error) => return Err(error),
-                Fault::Outdated => {}
                 Fault::Backend(backend::Error::Ended(ending)) => match ending.kind {
                     EndingKind::Stopped => {}
                     EndingKind::Crashed | EndingKind::Hung if !has_crashed => has_crashed = true,
@@ -123,6 +133,10 @@ impl<'a> Question<'a> {
                         "{} refused the request: {message}",
                         backend.launch().server
                     )));
+                }
+                Fault::Backend(error @ backend::Error::Malformed(_)) => {
+                    // The reason quotes what the server sent, whatever its length.
+                    return Err(self.error(clipped(&error.to_string(), 300)));
                 }
                 Fault::Backend(error) => return Err(Error::failed(error)),
             }

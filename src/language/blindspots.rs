@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
-use bifrost_actors::{backend::View, protocol::document};
+use bifrost_actors::backend::View;
 use futures_util::future::try_join_all;
-use serde_json::json;
 
 use super::{
     Fault,
@@ -28,20 +27,18 @@ pub async fn references(
     let (mut found, mut left, mut room) = (Vec::new(), Vec::new(), MAX_LOOKUPS);
     for file in files {
         let text = view.open(file)?;
-        let positions: Vec<_> = occurrences(text.as_str(), &target.name)
-            .map(|at| text.position(at, view.units()))
+        let mentions: Vec<_> = occurrences(text.as_str(), &target.name)
+            .map(|at| Target::at(file, text.clone(), at))
             .collect();
-        let Some(rest) = room.checked_sub(positions.len()) else {
+        let Some(rest) = room.checked_sub(mentions.len()) else {
             left.push(file.clone());
             continue;
         };
         room = rest;
-        let ask = |position| {
-            DEFINITION.ask(view, json!({ "textDocument": document(file), "position": position }))
-        };
-        let answers = try_join_all(positions.iter().map(ask).collect::<Vec<_>>()).await?;
-        for (position, answer) in positions.into_iter().zip(answers) {
-            if Locations::of(&answer).found.iter().any(|place| declared.contains(place)) {
+        let asked: Vec<_> = mentions.iter().map(|mention| mention.ask(view, DEFINITION)).collect();
+        for (mention, answer) in mentions.iter().zip(try_join_all(asked).await?) {
+            if answer.found.iter().any(|place| declared.contains(place)) {
+                let position = text.position(mention.offset, view.units());
                 found.push(Location { file: file.clone(), position, label: None });
             }
         }

@@ -2,33 +2,52 @@
 
 use bifrost_actors::{
     backend::View,
-    protocol::{document, items},
+    protocol::{document, json::Answer},
 };
-use serde_json::{Value, json};
+use lsp_types::Range;
+use serde::Deserialize;
+use serde_json::json;
 
 use super::{
-    Fault, Feature,
+    Fault,
     features::{CALL_HIERARCHY, DEFINITION},
-    locations::Locations,
+    locations::{Locations, MAX_LABEL_WIDTH},
     target::Target,
 };
 use crate::{Error, render::clipped};
 
+/// The protocol's `CallHierarchyItem`.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Function {
+    name: String,
+    uri: String,
+    selection_range: Option<Range>,
+}
+
+/// An incoming or an outgoing call.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Call {
+    /// The caller or the callee.
+    #[serde(rename = "from", alias = "to")]
+    other: Function,
+    from_ranges: Option<Vec<Range>>,
+}
+
 /// The function itself.
 pub async fn declared(view: &View, target: &Target) -> Result<Locations, Fault> {
-    let mut found = Locations::default();
-    for function in items(&functions_at(view, target).await?) {
-        found.add(&function["uri"], &function["selectionRange"], Some(name_of(function)));
-    }
-    Ok(found)
+    let functions = functions_at(view, target).await?;
+    Ok(declarations(functions.iter().map(Answer::parse).collect::<Result<Vec<_>, _>>()?))
 }
 
 /// Each call to it.
 pub async fn incoming(view: &View, target: &Target) -> Result<Locations, Fault> {
     let mut found = Locations::default();
-    for call in ask(view, target, "callHierarchy/incomingCalls").await? {
-        for range in items(&call["fromRanges"]) {
-            found.add(&call["from"]["uri"], range, Some(format!("in {}", name_of(&call["from"]))));
+    for Call { other, from_ranges } in ask(view, target, "callHierarchy/incomingCalls").await? {
+        let label = format!("in {}", clipped(&other.name, MAX_LABEL_WIDTH));
+        for range in from_ranges.unwrap_or_default() {
+            found.add(&other.uri, Some(range), Some(label.clone()));
         }
     }
     Ok(found)
@@ -36,36 +55,41 @@ pub async fn incoming(view: &View, target: &Target) -> Result<Locations, Fault> 
 
 /// The declaration of each function that it calls.
 pub async fn outgoing(view: &View, target: &Target) -> Result<Locations, Fault> {
-    let mut found = Locations::default();
-    for call in ask(view, target, "callHierarchy/outgoingCalls").await? {
-        found.add(&call["to"]["uri"], &call["to"]["selectionRange"], Some(name_of(&call["to"])));
-    }
-    Ok(found)
+    let calls = ask(view, target, "callHierarchy/outgoingCalls").await?;
+    Ok(declarations(calls.into_iter().map(|call| call.other)))
 }
 
-async fn ask(view: &View, target: &Target, method: &'static str) -> Result<Vec<Value>, Fault> {
+fn declarations(functions: impl IntoIterator<Item = Function>) -> Locations {
+    let mut found = Locations::default();
+    for Function { name, uri, selection_range } in functions {
+        found.add(&uri, selection_range, Some(clipped(&name, MAX_LABEL_WIDTH)));
+    }
+    found
+}
+
+async fn ask(view: &View, target: &Target, method: &'static str) -> Result<Vec<Call>, Fault> {
     let mut calls = Vec::new();
-    for function in items(&functions_at(view, target).await?) {
-        if let Value::Array(more) =
-            (Feature { method, ..CALL_HIERARCHY }).send(view, json!({ "item": function })).await?
-        {
-            calls.extend(more);
-        }
+    for function in functions_at(view, target).await? {
+        let params = json!({ "item": function.value().await? });
+        let answer = CALL_HIERARCHY.send(view, method, params).await?;
+        calls.extend(answer.read(|answer| answer.list::<Call>()).await?);
     }
     Ok(calls)
 }
 
-async fn functions_at(view: &View, target: &Target) -> Result<Value, Fault> {
-    let mut functions = CALL_HIERARCHY.ask(view, target.params(view)).await?;
+async fn functions_at(view: &View, target: &Target) -> Result<Vec<Answer>, Fault> {
+    let mut functions = CALL_HIERARCHY.ask_unread(view, target.params(view)).await?.list()?;
     // pyrefly knows a function only where it is declared.
-    if items(&functions).is_empty()
+    if functions.is_empty()
         && DEFINITION.is_offered(view)
         && let [declaration] = &target.ask(view, DEFINITION).await?.found[..]
         && view.open(&declaration.file).is_ok()
     {
-        functions = CALL_HIERARCHY.ask(view, json!({ "textDocument": document(&declaration.file), "position": declaration.position })).await?;
+        let (file, position) = (document(&declaration.file), declaration.position);
+        let params = json!({ "textDocument": file, "position": position });
+        functions = CALL_HIERARCHY.ask_unread(view, params).await?.list()?;
     }
-    if items(&functions).is_empty() && view.gaps().is_empty() {
+    if functions.is_empty() && view.gaps().is_empty() {
         let place = format!("{}:{}", target.file.display(), target.point());
         return Err(Error::Failed(format!(
             "{place}: the server finds no function at `{}`. For other symbols, ask for references.",
@@ -74,8 +98,4 @@ async fn functions_at(view: &View, target: &Target) -> Result<Value, Fault> {
         .into());
     }
     Ok(functions)
-}
-
-fn name_of(function: &Value) -> String {
-    clipped(function["name"].as_str().unwrap_or_default(), 120)
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bifrost_actors::text::Text;
 
 use super::{
-    Fault, Question, locate,
+    Question, locate,
     target::{self, occurrences, words},
 };
 use crate::{Call, Result};
@@ -36,11 +36,7 @@ pub async fn lines_of(call: &Call, given: &str, symbol: &str) -> Result<Range<us
             while let Some(earlier) = layout.namesake_above(first, declaration.short_name()) {
                 first = layout.lead_in_start(earlier);
             }
-            if view.is_outdated().await? {
-                Err(Fault::Outdated)
-            } else {
-                Ok(first..text.point(end).line + 1)
-            }
+            Ok(first..text.point(end).line + 1)
         })
         .await
 }

@@ -1,6 +1,6 @@
 //! The requests that a server may or may not offer.
 
-use bifrost_actors::backend::View;
+use bifrost_actors::{backend::View, protocol::json::Answer};
 use serde_json::Value;
 
 use super::Fault;
@@ -58,18 +58,28 @@ impl Feature {
 
     /// Sends the request. A server that lacks it gives an error, never an empty answer.
     pub async fn ask(self, view: &View, params: Value) -> Result<Value, Fault> {
+        Ok(self.ask_unread(view, params).await?.value().await?)
+    }
+
+    /// Like [`Self::ask`], for an answer that may be long.
+    pub async fn ask_unread(self, view: &View, params: Value) -> Result<Answer, Fault> {
         // Some servers register their features only once they have loaded.
         view.ready().await?;
         if !self.is_offered(view) {
             return Err(self.lacking(view));
         }
-        self.send(view, params).await
+        self.send(view, self.method, params).await
     }
 
-    /// Sends a request that follows from one that the server has answered.
-    pub async fn send(self, view: &View, params: Value) -> Result<Value, Fault> {
-        view.request(self.method, params)
-            .await
+    /// Sends a request for `method`, which follows from an answer to this one.
+    pub async fn send(
+        self,
+        view: &View,
+        method: &'static str,
+        params: Value,
+    ) -> Result<Answer, Fault> {
+        let answer = view.ask(method, params).await;
+        answer
             .map_err(|error| if error.is_unsupported() { self.lacking(view) } else { error.into() })
     }
 

@@ -1,11 +1,16 @@
 //! Places in a server's answers.
 
-use std::path::{Path, PathBuf};
+use std::{
+    borrow::Cow,
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
-use bifrost_actors::protocol::uri;
+use bifrost_actors::protocol::{json::Answer, uri};
 use lsp_types::{Position, Range};
 use serde::Deserialize;
-use serde_json::Value;
+
+pub const MAX_LABEL_WIDTH: usize = 120;
 
 /// A position in the server's units.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,32 +25,38 @@ pub struct Location {
 #[derive(Default)]
 pub struct Locations {
     pub found: Vec<Location>,
-    /// Items that are not in a file on disk, or are not well formed.
+    /// Items that have no position, or are not in a file on disk.
     pub skipped: usize,
     last_uri: Option<(String, PathBuf)>,
 }
 
+/// The protocol's `Location` or `LocationLink`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Link<'a> {
+    #[serde(borrow, alias = "targetUri")]
+    pub uri: Cow<'a, str>,
+    #[serde(alias = "targetSelectionRange")]
+    pub range: Option<Range>,
+}
+
 impl Locations {
     /// Reads one location or link, or a list of them.
-    pub fn of(answer: &Value) -> Self {
+    pub fn of(answer: &Answer) -> serde_json::Result<Self> {
         let mut locations = Self::default();
-        let list = match answer {
-            Value::Null => &[],
-            Value::Array(list) => list.as_slice(),
-            one => std::slice::from_ref(one),
-        };
-        for item in list {
-            match item.get("targetUri") {
-                Some(uri) => locations.add(uri, &item["targetSelectionRange"], None),
-                None => locations.add(&item["uri"], &item["range"], None),
-            }
+        for link in answer.list::<Link>()? {
+            locations.add_link(link, None);
         }
-        locations
+        Ok(locations)
     }
 
-    pub fn add(&mut self, uri: &Value, range: &Value, label: Option<String>) {
-        match (uri.as_str().and_then(|uri| self.file_of(uri)), Range::deserialize(range)) {
-            (Some(file), Ok(range)) => {
+    pub fn add_link(&mut self, link: Link, label: Option<String>) {
+        self.add(&link.uri, link.range, label);
+    }
+
+    pub fn add(&mut self, uri: &str, range: Option<Range>, label: Option<String>) {
+        match (self.file_of(uri), range) {
+            (Some(file), Some(range)) => {
                 self.found.push(Location { file, position: range.start, label })
             }
             _ => self.skipped += 1,
@@ -54,7 +65,7 @@ impl Locations {
 
     /// Drops the places in files under `tree` that have been deleted, which an index can outlast.
     pub fn without_deleted(mut self, tree: &Path) -> Self {
-        let deleted: Vec<_> = self
+        let deleted: BTreeSet<_> = self
             .files()
             .filter(|file| file.starts_with(tree) && !file.exists())
             .map(Path::to_owned)

@@ -1,17 +1,18 @@
 //! The declarations in one file.
 
-use std::{ops::Range, path::Path};
+use std::{borrow::Cow, ops::Range, path::Path};
 
 use bifrost_actors::{
     backend::View,
-    protocol::{document, items},
+    protocol::document,
     text::{Text, Units},
 };
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, de};
+use serde_json::json;
 
 use super::{
     Fault, Feature,
+    locations::Link,
     target::{occurrences, words},
 };
 
@@ -88,8 +89,25 @@ impl Symbol {
     }
 }
 
-pub fn kind_name(kind: &Value) -> &'static str {
-    kind.as_u64().and_then(|kind| KINDS.get((kind as usize).checked_sub(1)?)).unwrap_or(&"symbol")
+/// The protocol's `DocumentSymbol`, or one of its flat forms, which have a `location`.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Item<'a> {
+    #[serde(borrow)]
+    pub name: Cow<'a, str>,
+    kind: Option<usize>,
+    range: Option<lsp_types::Range>,
+    selection_range: Option<lsp_types::Range>,
+    #[serde(borrow)]
+    pub location: Link<'a>,
+    container_name: Option<String>,
+    children: Option<Vec<Item<'a>>>,
+}
+
+impl Item<'_> {
+    pub fn kind(&self) -> &'static str {
+        self.kind.and_then(|kind| KINDS.get(kind.checked_sub(1)?)).unwrap_or(&"symbol")
+    }
 }
 
 pub fn short_name(name: &str) -> &str {
@@ -105,51 +123,47 @@ pub fn short_name(name: &str) -> &str {
 /// The declarations of `file`, in the order of the text.
 pub async fn of(view: &View, file: &Path) -> Result<Vec<Symbol>, Fault> {
     let text = view.open(file)?;
-    let answer = DOCUMENT_SYMBOL.ask(view, json!({ "textDocument": document(file) })).await?;
-    let mut symbols = Vec::new();
-    collect(&answer, &text, view.units(), None, &mut symbols);
-    symbols.sort_by_key(|symbol| (symbol.span.start, std::cmp::Reverse(symbol.span.end)));
-    Ok(symbols)
+    let answer =
+        DOCUMENT_SYMBOL.ask_unread(view, json!({ "textDocument": document(file) })).await?;
+    let units = view.units();
+    let read = answer.read(move |answer| {
+        let mut symbols = Vec::new();
+        collect(answer.list()?, &text, units, None, &mut symbols)?;
+        symbols.sort_by_key(|symbol| (symbol.span.start, std::cmp::Reverse(symbol.span.end)));
+        Ok(symbols)
+    });
+    Ok(read.await?)
 }
 
 fn collect(
-    list: &Value,
+    list: Vec<Item>,
     text: &Text,
     units: Units,
     parent: Option<&Symbol>,
     symbols: &mut Vec<Symbol>,
-) {
-    let span_of = |range: &Value| {
-        lsp_types::Range::deserialize(range).ok().map(|range| text.span_of_range(range, units))
-    };
-    for item in items(list) {
-        let (Some(name), Some(span)) = (
-            item["name"].as_str(),
-            span_of(&item["range"]).or_else(|| span_of(&item["location"]["range"])),
-        ) else {
-            continue;
-        };
+) -> serde_json::Result<()> {
+    let span_of = |range| text.span_of_range(range, units);
+    for item in list {
+        let span = span_of(
+            item.range.or(item.location.range).ok_or_else(|| de::Error::missing_field("range"))?,
+        );
+        let (name, kind) = (&*item.name, item.kind());
         // Some servers select the whole declaration, and the flat form has no selection.
-        let selection = span_of(&item["selectionRange"]).unwrap_or(span.clone());
+        let selection = item.selection_range.map_or(span.clone(), span_of);
         let name_at = selection.start
             + occurrences(&text.as_str()[selection], short_name(name).trim_start_matches('#'))
                 .next()
                 .unwrap_or(0);
         let containers = match parent {
             Some(parent) => parent.containers.iter().chain([&parent.name]).cloned().collect(),
-            None => item["containerName"]
-                .as_str()
-                .filter(|name| !name.is_empty())
-                .map(str::to_owned)
-                .into_iter()
-                .collect(),
+            None => item.container_name.into_iter().filter(|name| !name.is_empty()).collect(),
         };
-        let kind = kind_name(&item["kind"]);
         let is_value = matches!(kind, "variable" | "constant" | "property");
         let is_local =
             is_value && parent.is_some_and(|parent| parent.is_callable() || parent.is_local);
         let symbol = Symbol { name: name.to_owned(), kind, name_at, span, containers, is_local };
-        collect(&item["children"], text, units, Some(&symbol), symbols);
+        collect(item.children.unwrap_or_default(), text, units, Some(&symbol), symbols)?;
         symbols.push(symbol);
     }
+    Ok(())
 }

@@ -91,7 +91,7 @@ impl Target {
         if feature.method == REFERENCES.method {
             params["context"] = json!({ "includeDeclaration": true });
         }
-        Ok(Locations::of(&feature.ask(view, params).await?))
+        Ok(feature.ask_unread(view, params).await?.read(Locations::of).await?)
     }
 
     pub fn point(&self) -> Point {

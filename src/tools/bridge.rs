@@ -1,6 +1,9 @@
 //! `hover`, `check_file` and `edit_file`: type checking alone, with texts held in memory.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use bifrost_actors::{
     backend::{Access, View},
@@ -92,7 +95,7 @@ impl Subject {
         Ok(Self { call: Call { for_bridge: true, ..call.clone() }, site, access, file })
     }
 
-    async fn hover(&self, view: View, position: Position) -> Result<HoverReport, Fault> {
+    async fn hover(&self, view: Arc<View>, position: Position) -> Result<HoverReport, Fault> {
         let text = view.open(&self.file)?;
         let offset = text.offset_of_position(position, Units::Utf16);
         if text.position(offset, Units::Utf16).line != position.line {
@@ -106,9 +109,6 @@ impl Subject {
         let position = text.position(offset, view.units());
         let params = json!({ "textDocument": document(&self.file), "position": position });
         let markdown = lsp::hover_text(&view, params).await?;
-        if view.is_outdated().await? {
-            return Err(Fault::Outdated);
-        }
         Ok(HoverReport {
             markdown: shortened(&markdown, self.call.budget.unwrap_or(usize::MAX)),
             notes: Scope::of(&self.call, &view)

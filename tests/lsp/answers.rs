@@ -335,3 +335,21 @@ fn nothing_that_a_server_says_makes_a_result_too_large() {
         shop.mcp().ok("hover", json!({ "file": "cart.py", "line": 0, "character": 0 })).len();
     assert!(size < MAX_RESULT_BYTES, "the bridge gave {size} bytes");
 }
+
+#[test]
+fn an_answer_of_the_wrong_shape_is_an_error_and_never_an_empty_list() {
+    let shop = Shop::new();
+    let start = json!({ "line": -1, "character": 0 });
+    let place = json!({ "uri": "file:///cart.py", "range": { "start": start, "end": start } });
+    for (operation, result) in [
+        ("definition", json!(true)),
+        ("definition", json!([place])),
+        ("documentSymbol", json!([{ "name": "Cart", "kind": 5 }])),
+    ] {
+        let rule = Rule::on(&format!("textDocument/{operation}"), [Step::Result(result)]).once();
+        shop.server.change(|script| script.rules = vec![rule]);
+        let refusal = shop.refusal(operation, "cart.py", json!({ "line": 2, "symbol": "total" }));
+        assert_has(&refusal, &["not well formed"]);
+    }
+    assert_eq!(shop.pids("work").len(), 1);
+}

@@ -14,7 +14,10 @@ use super::{
 use crate::{
     events::{self, Kind},
     platform::{self, Usage},
-    protocol::handshake,
+    protocol::{
+        handshake,
+        json::{Answer, Incoming},
+    },
 };
 
 /// How long a server gets to leave by itself. None keeps anything that a kill would lose.
@@ -35,7 +38,7 @@ pub enum Message {
     Attend,
     Look,
     Sampled(Option<Usage>),
-    Received(Value, OwnedSemaphorePermit),
+    Received(Box<Incoming>, OwnedSemaphorePermit),
     Exited(Exit),
     /// Asks the server to leave.
     Stop(&'static str),
@@ -51,7 +54,7 @@ pub struct Waiter {
 }
 
 pub struct Response {
-    pub result: Value,
+    pub result: Answer,
     pub edits: Vec<Value>,
 }
 
@@ -143,7 +146,7 @@ impl Actor for BackendActor {
             Message::Sampled(usage) => state.judge(usage),
             // Once the end is decided, nothing that the server still says is believed.
             Message::Received(..) if state.transport.is_none() => {}
-            Message::Received(message, _room) => state.receive(message),
+            Message::Received(message, _room) => state.receive(*message),
             #[cfg(test)]
             Message::Panic => panic!("a test asked for this"),
         }

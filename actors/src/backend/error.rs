@@ -10,6 +10,8 @@ pub enum Error {
     /// The server answered with an error.
     #[error("{message}")]
     Rejected { code: i64, message: String },
+    #[error("the server's answer is not well formed: {0}")]
+    Malformed(#[from] serde_json::Error),
     #[error("{}: {source}", path.display())]
     File { path: PathBuf, source: io::Error },
 }

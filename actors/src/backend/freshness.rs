@@ -35,6 +35,13 @@ struct Tree {
     seen: Generation,
 }
 
+/// What a server has yet to be told, and the generation of each tree that it reaches to.
+#[derive(Default)]
+pub struct Pending {
+    changes: Vec<Change>,
+    generations: Vec<Generation>,
+}
+
 /// What a server has just been told.
 pub struct Batch {
     pub began_at: Instant,
@@ -59,14 +66,8 @@ impl Freshness {
         self.trees[0].watcher.is_blind()
     }
 
-    /// Tells the server of every change so far, gives it `substitutes` in place of the disk's
-    /// text, and waits until it has taken that in.
-    pub async fn catch_up(
-        &mut self,
-        backend: &Backend,
-        asked: &[PathBuf],
-        substitutes: &Substitutes,
-    ) -> Result<(), Error> {
+    /// Every change on disk so far that the server has not been told of.
+    pub async fn pending(&mut self, backend: &Backend) -> Result<Pending, Error> {
         self.follow_registrations(backend).await;
         let mut changes = Vec::new();
         let mut generations = Vec::new();
@@ -79,7 +80,18 @@ impl Freshness {
                 (_, Changes::Lost) => return Err(restart(backend, "missed changes on disk").await),
             }
         }
+        Ok(Pending { changes, generations })
+    }
 
+    /// Tells the server of what is pending, gives it `substitutes` in place of the disk's text,
+    /// and waits until it has taken that in.
+    pub async fn catch_up(
+        &mut self,
+        backend: &Backend,
+        Pending { changes, generations }: Pending,
+        asked: &[PathBuf],
+        substitutes: &Substitutes,
+    ) -> Result<(), Error> {
         // Nothing waits from here until the server has been told, so cancellation loses no change.
         if let Err(reason) = self.tell(backend, changes, asked, substitutes) {
             return Err(restart(backend, reason).await);

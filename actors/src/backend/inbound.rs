@@ -9,7 +9,10 @@ use super::{
 };
 use crate::{
     events::Kind,
-    protocol::{handshake, items},
+    protocol::{
+        handshake, items,
+        json::{Answer, Incoming},
+    },
 };
 
 const MAX_COLLECTED_EDITS: usize = 1000;
@@ -17,15 +20,13 @@ const MAX_COLLECTED_EDITS: usize = 1000;
 const MAX_ERROR_BYTES: usize = 2000;
 
 impl State {
-    pub(super) fn receive(&mut self, message: Value) {
+    pub(super) fn receive(&mut self, Incoming { method, id, params, result, error }: Incoming) {
         self.liveness.hear();
-        let Value::Object(mut message) = message else { return };
-        let mut take = |key| message.swap_remove(key).unwrap_or_default();
         // The server numbers its own requests, so only the absence of a method marks a response.
-        match (take("method"), take("id")) {
-            (Value::String(method), Value::Null) => self.on_notification(&method, take("params")),
+        match (method, id) {
+            (Value::String(method), Value::Null) => self.on_notification(&method, params),
             (Value::String(method), id) => {
-                let (key, value) = match self.on_request(&method, &take("params")) {
+                let (key, value) = match self.on_request(&method, &params) {
                     Some(result) => ("result", result),
                     None => {
                         ("error", json!({ "code": METHOD_NOT_FOUND, "message": "unknown method" }))
@@ -33,7 +34,7 @@ impl State {
                 };
                 self.send(&json!({ "jsonrpc": "2.0", "id": id, key: value }));
             }
-            (_, id) => self.on_response(id.as_i64(), take("result"), &take("error")),
+            (_, id) => self.on_response(id.as_i64(), result, &error),
         }
         if !self.was_ready && self.common.dialect.ready_at(&self.common.signals.borrow()).is_some()
         {
@@ -42,7 +43,7 @@ impl State {
         }
     }
 
-    fn on_response(&mut self, id: Option<i64>, result: Value, error: &Value) {
+    fn on_response(&mut self, id: Option<i64>, result: Answer, error: &Value) {
         let Some(id) = id else { return };
         if self.liveness.probe.take_if(|probe| *probe == id).is_some() {
             self.liveness.answers_probes = true;
@@ -70,7 +71,9 @@ impl State {
                         json!({ "settings": common.launch.settings }),
                     );
                 }
-                common.signals.send_modify(|signals| signals.initialize(result));
+                common
+                    .signals
+                    .send_modify(|signals| signals.initialize(result.parse().unwrap_or_default()));
             }
             (Some(Pending::Initialize), Err(error)) => self.refuse_start(error.to_string()),
             (Some(Pending::Shutdown), _) => self.notify("exit", Value::Null),

@@ -179,7 +179,14 @@ impl Backend {
 
     pub(crate) fn lease(&self) -> Lease {
         self.0.common.leases.fetch_add(1, Ordering::Relaxed);
-        Lease(self.clone())
+        Lease { backend: self.clone(), is_first: false }
+    }
+
+    /// The lease of the call that the server was just started for.
+    pub(crate) fn first_lease(&self) -> Lease {
+        let mut lease = self.lease();
+        lease.is_first = true;
+        lease
     }
 
     pub(crate) fn stop(&self, reason: &'static str) {
@@ -255,7 +262,7 @@ impl Backend {
         method: &'static str,
         params: Value,
     ) -> Result<Value, Error> {
-        Ok(self.exchange_with(method, params, None).await?.result)
+        Ok(self.exchange_with(method, params, None).await?.result.value().await?)
     }
 
     async fn exchange_with(
@@ -302,25 +309,28 @@ impl Drop for CancelOnDrop<'_> {
 }
 
 /// A backend in use by a call, which keeps it from being evicted.
-pub struct Lease(Backend);
+pub struct Lease {
+    backend: Backend,
+    is_first: bool,
+}
 
 impl std::ops::Deref for Lease {
     type Target = Backend;
 
     fn deref(&self) -> &Backend {
-        &self.0
+        &self.backend
     }
 }
 
 impl Clone for Lease {
     fn clone(&self) -> Self {
-        self.0.lease()
+        self.backend.lease()
     }
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        *lock(&self.0.0.last_used) = Instant::now();
-        self.0.0.common.leases.fetch_sub(1, Ordering::Relaxed);
+        *lock(&self.0.last_used) = Instant::now();
+        self.0.common.leases.fetch_sub(1, Ordering::Relaxed);
     }
 }

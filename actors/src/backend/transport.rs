@@ -8,7 +8,6 @@ use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader},
     process::{ChildStdin, ChildStdout},
     sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot},
-    task::spawn_blocking,
     time::{sleep, timeout},
 };
 
@@ -17,7 +16,7 @@ use crate::{
     platform::ProcessTree,
     protocol::{
         framing::{self, FrameError},
-        json,
+        json::Incoming,
     },
 };
 
@@ -26,8 +25,6 @@ const MAX_UNWRITTEN_BYTES: usize = 256 << 20;
 const MIN_FRAME_COST: usize = 8 << 10;
 /// Mailboxes have no bound of their own, so a flood of messages is held back in the pipe.
 const MAX_UNHANDLED_MESSAGES: usize = 16;
-/// Parsing a larger message would hold up the calls to other servers.
-const MAX_INLINE_BYTES: usize = 256 << 10;
 const STDERR_TAIL_BYTES: usize = 4096;
 const STDERR_TAIL_LINES: usize = 8;
 /// How long a server that has closed its output gets to exit.
@@ -162,12 +159,11 @@ async fn read(
     let fault = loop {
         let permit = room.clone().acquire_owned().await.ok()?;
         let parsed = match framing::read_frame(&mut stdout).await {
-            Ok(Some(body)) if body.len() <= MAX_INLINE_BYTES => json::parse(body),
-            Ok(Some(body)) => spawn_blocking(|| json::parse(body)).await.ok()?,
+            Ok(Some(body)) => Incoming::parse(body).await,
             end => break end.err(),
         };
         match parsed {
-            Ok(message) => _ = actor.cast(Message::Received(message, permit)),
+            Ok(message) => _ = actor.cast(Message::Received(message.into(), permit)),
             Err(error) => break Some(error.into()),
         }
     };

@@ -50,7 +50,7 @@ async fn any_bytes_are_read_to_an_end() {
             assert!(input.len() + body.len() < left);
             left = input.len();
         }
-        _ = parse(stream);
+        _ = parse::<serde_json::Value>(stream);
     }
 }
 
@@ -60,7 +60,8 @@ fn escaped_text_is_parsed_as_lossy_utf16() {
         let choices = [0xD83E, 0xDD80, 0xDBFF, 0xDC00, 0xD7FF, 0xE000, 0x5C, 0x75];
         let units: Vec<u16> = (0..rng.usize(..8)).map(|_| choices[rng.usize(..8)]).collect();
         let escaped: String = units.iter().map(|unit| format!("\\u{unit:04x}")).collect();
-        let parsed = parse(format!(r#"["{escaped}", "\\ud800"]"#).into()).unwrap();
+        let parsed: serde_json::Value =
+            parse(format!(r#"["{escaped}", "\\ud800"]"#).into()).unwrap();
         assert_eq!(parsed, json!([String::from_utf16_lossy(&units), "\\ud800"]));
     }
 }

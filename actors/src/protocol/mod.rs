@@ -4,7 +4,7 @@ pub mod framing;
 #[cfg(test)]
 mod fuzz;
 pub(crate) mod handshake;
-pub(crate) mod json;
+pub mod json;
 pub mod uri;
 
 use std::path::Path;

@@ -128,7 +128,7 @@ impl State {
                 self.pool.limits = limits;
                 let lease = match self.running(&launch.key, launch.trusted).await? {
                     Some(lease) => lease,
-                    None => self.spawn(Arc::from(launch), Duration::ZERO).await?.lease(),
+                    None => self.spawn(Arc::from(launch), Duration::ZERO).await?.first_lease(),
                 };
                 self.pool.sweep();
                 _ = reply.send(lease);

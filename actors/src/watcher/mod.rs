@@ -55,6 +55,8 @@ struct Shared {
     skipped: Mutex<Option<HashSet<PathBuf>>>,
     /// When the first generation was handed out.
     first_asked: OnceLock<SystemTime>,
+    /// A barrier has been asked for, so that walking is urgent.
+    is_awaited: AtomicBool,
     blind: AtomicBool,
     walks: AtomicBool,
     used: AtomicBool,
@@ -96,6 +98,7 @@ impl Watcher {
             log: Mutex::new(Log::new(settings.max_log)),
             skipped: Mutex::new(None),
             first_asked: OnceLock::new(),
+            is_awaited: AtomicBool::new(false),
             blind: AtomicBool::new(false),
             walks: AtomicBool::new(false),
             used: AtomicBool::new(true),
@@ -124,10 +127,23 @@ impl Watcher {
 
     /// The barrier: every change between `since` and this call, and the generation to ask from next.
     pub async fn changes_since(&self, since: Generation) -> (Generation, Changes) {
+        self.shared.is_awaited.store(true, SeqCst);
         let caught_up =
             matches!(self.actor.call(Message::CatchUp, None).await, Ok(CallResult::Success(())));
         let log = lock(&self.shared.log);
         (log.end(), if caught_up { log.since(since) } else { Changes::Lost })
+    }
+
+    /// Whether the first walk is over. Until then a barrier waits for it.
+    pub(crate) fn is_set_up(&self) -> bool {
+        lock(&self.shared.skipped).is_some()
+    }
+
+    /// Whether the times of `file` show that it is as it was at every generation so far.
+    pub(crate) fn is_untouched(&self, file: &Path) -> bool {
+        // Elsewhere a program can set all of them back.
+        let asked = self.shared.first_asked.get().filter(|_| cfg!(unix));
+        asked.zip(file.metadata().ok()).is_some_and(|(at, file)| !stamp::changed_since(&file, *at))
     }
 
     /// Whether changes to the file at the canonical `path` are reported.

@@ -214,3 +214,17 @@ async fn only_a_watcher_that_nobody_holds_stops() {
     pass_periods(&tree.watcher);
     assert_eq!(tree.changes().await, None);
 }
+
+#[cfg(unix)]
+#[tokio::test]
+async fn only_a_file_from_before_the_first_generation_is_untouched() {
+    let tree = Watched::new(&["rewritten", "removed"], Settings::default()).await;
+    let rewritten = tree.root.join("rewritten");
+    let modified = rewritten.metadata().unwrap().modified().unwrap();
+    tree.write("rewritten");
+    fs::File::options().write(true).open(&rewritten).unwrap().set_modified(modified).unwrap();
+    fs::remove_file(tree.root.join("removed")).unwrap();
+    assert!(!tree.watcher.is_untouched(&rewritten));
+    assert!(!tree.watcher.is_untouched(&tree.root.join("removed")));
+    assert!(tree.watcher.is_untouched(Path::new("/bin/sh")));
+}

@@ -86,11 +86,11 @@ async fn try_out(call: &Call, site: &Site, file: &Path, check: &mut ServerCheck)
     Ok(())
 }
 
-async fn ask(call: &Call, view: View, file: &Path) -> Result<Scope, Fault> {
+async fn ask(call: &Call, view: std::sync::Arc<View>, file: &Path) -> Result<Scope, Fault> {
     view.open(file)?;
     view.ready().await?;
     if OUTLINE.is_offered(&view) {
-        OUTLINE.send(&view, json!({ "textDocument": document(file) })).await?;
+        OUTLINE.ask_unread(&view, json!({ "textDocument": document(file) })).await?;
     } else {
         view.diagnostics(&[file.to_owned()]).await?;
     }

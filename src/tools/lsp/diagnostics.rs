@@ -11,7 +11,7 @@ use bifrost_actors::{
 use super::{Answer, Listing, Lsp, LspReport, Problems, each_site};
 use crate::{
     Call, Error, Result,
-    language::{Fault, Question, Scope, site_of},
+    language::{Question, Scope, site_of},
     paths,
     render::{counted, page::Window, places::FileProblem, some_of},
     servers::Site,
@@ -185,9 +185,6 @@ impl Check<'_> {
             .ask(|view| async move {
                 let files = &files[..files.len().min(view.open_budget())];
                 let findings = view.diagnostics(files).await?;
-                if view.is_outdated().await? {
-                    return Err(Fault::Outdated);
-                }
                 Ok((Scope::of(self.call, &view), findings, files.len()))
             })
             .await

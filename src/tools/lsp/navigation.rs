@@ -28,11 +28,10 @@ pub async fn run(call: &Call, request: &Lsp) -> Result<LspReport> {
     let question = Question::about(call, site, &operation, file);
     let answer = question.ask(|view| async move {
         let target = request.address().resolve(&view, file).await?;
-        let answer = match request.operation {
-            LspOperation::Hover => hover(call, request, &view, &target).await?,
-            _ => places(call, site, request, &view, &target).await?,
-        };
-        if view.is_outdated().await? { Err(Fault::Outdated) } else { Ok(answer) }
+        match request.operation {
+            LspOperation::Hover => hover(call, request, &view, &target).await,
+            _ => places(call, site, request, &view, &target).await,
+        }
     });
     Ok(answer.await?.into())
 }

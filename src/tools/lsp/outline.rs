@@ -1,8 +1,8 @@
 //! The declarations of a file, and those of a project that match a query.
 
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 
-use bifrost_actors::{backend::View, protocol::items};
+use bifrost_actors::backend::View;
 use serde_json::json;
 
 use super::{Answer, Listing, Lsp, LspReport, Place, each_site};
@@ -12,7 +12,7 @@ use crate::{
         Fault, Question, Scope,
         features::WORKSPACE_SYMBOL,
         locate,
-        locations::Locations,
+        locations::{Locations, MAX_LABEL_WIDTH},
         mentions, symbols,
         target::{check_length, words},
     },
@@ -49,9 +49,6 @@ pub async fn of_file(call: &Call, request: &Lsp) -> Result<LspReport> {
             let size = place.size();
             (place, size)
         });
-        if view.is_outdated().await? {
-            return Err(Fault::Outdated);
-        }
         Ok(Answer {
             scope,
             subject: format!("the declarations in {path}"),
@@ -84,26 +81,19 @@ pub async fn of_workspace(call: &Call, request: &Lsp) -> Result<LspReport> {
 async fn search(
     call: &Call,
     site: &Site,
-    view: View,
+    view: Arc<View>,
     origin: &Path,
     query: &str,
     mut window: Window,
 ) -> Result<(Answer, Window), Fault> {
-    let answer = WORKSPACE_SYMBOL.ask(&view, json!({ "query": query })).await?;
-    let (mut exact, mut similar) = (Locations::default(), Locations::default());
-    for symbol in items(&answer) {
-        let name = symbol["name"].as_str().unwrap_or_default();
-        let label = clipped(&format!("{} {name}", symbols::kind_name(&symbol["kind"])), 120);
-        let list = if name == query || symbols::short_name(name) == query {
-            &mut exact
-        } else {
-            &mut similar
-        };
-        list.add(&symbol["location"]["uri"], &symbol["location"]["range"], Some(label));
-    }
+    let answer = WORKSPACE_SYMBOL.ask_unread(&view, json!({ "query": query })).await?;
+    let wanted = query.to_owned();
+    let [exact, similar] =
+        answer.read(move |answer| Ok(by_likeness(answer.list()?, &wanted))).await?;
 
     let mut scope = Scope::of(call, &view);
-    if items(&answer).len() >= view.symbol_limit() || exact.skipped + similar.skipped > 0 {
+    let is_cut = exact.found.len() + similar.found.len() >= view.symbol_limit();
+    if is_cut || exact.skipped + similar.skipped > 0 {
         scope
             .notes
             .push("incomplete: the server gave only part of its list. Use a longer query.".into());
@@ -123,9 +113,6 @@ async fn search(
         [exact, similar].map(|list| list.sorted().without_deleted(&site.tree).found).concat();
     let mut page = Place::page(&view, &scope, found, &mut window);
     page.items.sort_by(|left, right| (&left.path, left.point).cmp(&(&right.path, right.point)));
-    if view.is_outdated().await? {
-        return Err(Fault::Outdated);
-    }
     Ok((
         Answer {
             scope,
@@ -134,4 +121,15 @@ async fn search(
         },
         window,
     ))
+}
+
+/// The places of the symbols that are named `query`, and of the others.
+fn by_likeness(symbols: Vec<symbols::Item>, query: &str) -> [Locations; 2] {
+    let [mut exact, mut similar] = <[Locations; 2]>::default();
+    for symbol in symbols {
+        let label = clipped(&format!("{} {}", symbol.kind(), symbol.name), MAX_LABEL_WIDTH);
+        let is_exact = symbol.name == query || symbols::short_name(&symbol.name) == query;
+        if is_exact { &mut exact } else { &mut similar }.add_link(symbol.location, Some(label));
+    }
+    [exact, similar]
 }

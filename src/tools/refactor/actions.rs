@@ -162,11 +162,7 @@ async fn edits_of(action: &Value, view: &View, dry_run: bool) -> Result<Vec<Valu
     let is_bare_command = action["command"].is_string();
     let can_resolve = view.offers("/codeActionProvider/resolveProvider", "codeAction/resolve");
     let mut action = match !is_bare_command && action["edit"].is_null() && can_resolve {
-        true => {
-            Feature { method: "codeAction/resolve", ..CODE_ACTION }
-                .send(view, action.clone())
-                .await?
-        }
+        true => CODE_ACTION.send(view, "codeAction/resolve", action.clone()).await?.value().await?,
         false => action.clone(),
     };
     if let Some(edit) = action.get_mut("edit").filter(|edit| !edit.is_null()) {

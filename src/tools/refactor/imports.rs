@@ -26,7 +26,7 @@ pub async fn actions(view: &View, file: &Path, word: Range<usize>) -> Result<Vec
     let name = &text.as_str()[word.clone()];
     // pyright completes only from the modules that it has read, and this makes it read them all.
     if WORKSPACE_SYMBOL.is_offered(view) {
-        WORKSPACE_SYMBOL.ask(view, json!({ "query": name })).await?;
+        WORKSPACE_SYMBOL.ask_unread(view, json!({ "query": name })).await?;
     }
     let params = json!({ "textDocument": document(file), "position": text.position(word.end, view.units()) });
     let answer = COMPLETION.ask(view, params).await?;
@@ -41,9 +41,7 @@ pub async fn actions(view: &View, file: &Path, word: Range<usize>) -> Result<Vec
             && view.offers("/completionProvider/resolveProvider", "completionItem/resolve")
         {
             true => {
-                Feature { method: "completionItem/resolve", ..COMPLETION }
-                    .send(view, item.clone())
-                    .await?
+                COMPLETION.send(view, "completionItem/resolve", item.clone()).await?.value().await?
             }
             false => item.clone(),
         };

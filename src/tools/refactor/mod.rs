@@ -149,19 +149,18 @@ impl Tool for Refactor {
         let mut question = Question::about(asking, site, &operation, file);
         question.access.exclusive = self.action.is_some();
         let asked = question.ask(|view| async move {
-            let proposal = match request.operation {
+            match request.operation {
                 RefactorOperation::Rename => {
-                    rename::propose(asking, site, request, &view, file).await?
+                    rename::propose(asking, site, request, &view, file).await
                 }
                 RefactorOperation::MoveFile => {
-                    move_file::propose(asking, site, request, &view, file).await?
+                    move_file::propose(asking, site, request, &view, file).await
                 }
                 RefactorOperation::CodeAction => {
-                    actions::propose(asking, request, &view, file).await?
+                    actions::propose(asking, request, &view, file).await
                 }
-                RefactorOperation::Format => format::propose(asking, &view, file).await?,
-            };
-            if view.is_outdated().await? { Err(Fault::Outdated) } else { Ok(proposal) }
+                RefactorOperation::Format => format::propose(asking, &view, file).await,
+            }
         });
         let Proposal { scope, outcome } = asked.await.map_err(|error| match error {
             Error::Failed(reason) => Error::Failed(format!("No files were changed. {reason}")),

@@ -159,7 +159,7 @@ impl Renaming<'_> {
             }
             if asked < MAX_FOLLOW_UPS {
                 asked += 1;
-                match RENAME.send(self.view, self.params(&reference)).await {
+                match RENAME.ask(self.view, self.params(&reference)).await {
                     Err(Fault::Backend(backend::Error::Rejected { .. })) => {}
                     further => self.gather(&mut further?, &mut all),
                 }
