@@ -64,6 +64,11 @@ impl Problem {
         })
     }
 
+    /// Whether its severity is the highest.
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
     /// What identifies the problem wherever it moves.
     pub fn fingerprint(&self) -> Fingerprint {
         Fingerprint {
@@ -96,6 +101,11 @@ pub struct FileFindings {
 }
 
 impl FileFindings {
+    /// Nothing found, and why that proves nothing.
+    pub(crate) fn doubted(reason: impl Into<String>) -> Self {
+        Self { doubt: Some(reason.into()), ..Self::default() }
+    }
+
     /// The problems from both sources in file order, without those that both report.
     pub fn merged(&self) -> Vec<Problem> {
         let build = self.build.as_deref().unwrap_or_default();

@@ -5,13 +5,13 @@ use std::{
     path::PathBuf,
 };
 
-use bifrost_actors::problem::{self, FileFindings, Findings, Problem, Severity};
+use bifrost_actors::problem::{self, FileFindings, Findings, Problem};
 
 use super::{CheckReport, Part};
 use crate::{
     Call, Error,
     edit::Change,
-    language::target::occurrences,
+    language::words::occurrences,
     render::{counted, places::FileProblem, some_of},
 };
 
@@ -51,15 +51,16 @@ pub fn compare(
     // and the warnings that come out once the errors are fixed were there all along.
     let is_hiding = differences
         .iter()
-        .any(|(.., difference)| difference.new.build.iter().flatten().any(is_error));
-    let was_hiding = part.before.values().any(|found| found.build.iter().flatten().any(is_error));
+        .any(|(.., difference)| difference.new.build.iter().flatten().any(Problem::is_error));
+    let was_hiding =
+        part.before.values().any(|found| found.build.iter().flatten().any(Problem::is_error));
     for (file, change, mut difference) in differences {
         if is_hiding {
             difference.gone.build = None;
         }
         if let Some(built) = difference.new.build.as_mut().filter(|_| was_hiding) {
             built.retain(|problem| {
-                is_error(problem) || change.is_some_and(|change| is_on_a_new_line(change, problem))
+                problem.is_error() || change.is_some_and(|change| is_on_a_new_line(change, problem))
             });
         }
         let (new, found) = (difference.new.merged(), &after[file]);
@@ -191,10 +192,6 @@ fn without(these: &[Problem], those: &[Problem]) -> Vec<Problem> {
 
 fn has_build(findings: &Findings) -> bool {
     findings.values().any(|found| found.build.is_some())
-}
-
-fn is_error(problem: &Problem) -> bool {
-    problem.severity == Severity::Error
 }
 
 fn is_on_a_new_line(change: &Change, problem: &Problem) -> bool {

@@ -19,7 +19,8 @@ use crate::{
         features::REFERENCES,
         mentions::{self, module_name},
         symbols,
-        target::{Target, is_comment, occurrences, words},
+        target::Target,
+        words::{is_comment, occurrences, words},
     },
     servers::Site,
 };
@@ -53,14 +54,25 @@ pub async fn find(
     view: &View,
     changes: &[Change],
     mode: CheckMode,
+    keeps_meaning: bool,
 ) -> Result<Dependents, Fault> {
+    let stays = |change: &Change| {
+        change.file.destination.is_none() && change.file.old.is_some() && change.file.new.is_some()
+    };
+    let causes: Vec<_> =
+        changes.iter().filter(|change| !(keeps_meaning && stays(change))).collect();
     let mut names = BTreeSet::new();
     let mut declarations = Vec::new();
-    for change in changes.iter().filter(|change| change.file.old.is_some()).take(MAX_OUTLINES) {
+    // A plain move breaks only importers, unless a file's neighbours use it without an import.
+    let is_outlined = |change: &&&Change| {
+        change.file.old.is_some()
+            && (!keeps_meaning || mentions::is_part_of_folder(&change.file.path))
+    };
+    for change in causes.iter().filter(is_outlined).take(MAX_OUTLINES) {
         declarations.extend(touched(view, change, &mut names).await?);
     }
-    names.extend(changes.iter().flat_map(newly_declared));
-    let paths = changes.iter().flat_map(|change| [&change.file.path, change.final_path()]);
+    names.extend(causes.iter().copied().flat_map(newly_declared));
+    let paths = causes.iter().flat_map(|change| [&change.file.path, change.final_path()]);
     let modules: Vec<_> =
         paths.filter_map(|file| module_name(file)).collect::<BTreeSet<_>>().into_iter().collect();
 

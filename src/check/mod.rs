@@ -21,7 +21,7 @@ use bifrost_actors::{
     problem::Findings,
 };
 use dependents::Dependents;
-use futures_util::{TryStreamExt, future::join_all, stream};
+use futures_util::{StreamExt, future::join_all, stream};
 pub use owed::Owed;
 pub use report::CheckReport;
 use schemars::JsonSchema;
@@ -29,7 +29,7 @@ use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
 use crate::{
-    Call, Result,
+    Call, Error, Result,
     edit::{Change, Plan},
     language::{Fault, Question},
     servers::Site,
@@ -95,7 +95,10 @@ impl Check {
             }
         };
         let first_half = call.clone().with_timeout(budget / 2);
-        join_all(parts.iter_mut().map(|part| part.look_before(&first_half, mode))).await;
+        join_all(
+            parts.iter_mut().map(|part| part.look_before(&first_half, mode, plan.keeps_meaning)),
+        )
+        .await;
         let time_left = budget.saturating_sub(began.elapsed());
         (!parts.is_empty() || !report.unchecked.is_empty()).then_some(Self {
             call,
@@ -125,7 +128,7 @@ impl Check {
 }
 
 impl Part {
-    async fn look_before(&mut self, call: &Call, mode: CheckMode) {
+    async fn look_before(&mut self, call: &Call, mode: CheckMode, keeps_meaning: bool) {
         let (dependents, found) = (Mutex::new(None), Mutex::default());
         let (part, dependents_slot, found_slot) = (&*self, &dependents, &found);
         let owed = &call.bifrost.owed.in_site(&part.site, FILES_AT_ONCE);
@@ -141,7 +144,8 @@ impl Part {
         _ = question
             .ask(|view| async move {
                 let changes = &part.changes[..part.changes.len().min(view.open_budget())];
-                let mut chosen = dependents::find(call, &part.site, &view, changes, mode).await?;
+                let mut chosen =
+                    dependents::find(call, &part.site, &view, changes, mode, keeps_meaning).await?;
                 let is_new = |file: &&PathBuf| {
                     !chosen.files.contains(file)
                         && changes.iter().all(|change| change.file.path != **file)
@@ -193,6 +197,11 @@ impl Part {
                 gather(&view, self.files_after().collect(), false, found_slot).await
             })
             .await;
+        // A question's own advice is to ask again, which would repeat the edit.
+        let ended = ended.map_err(|error| match Instant::now() >= call.deadline {
+            true => Error::failed("time ran out; the next check or lsp diagnostics takes them up"),
+            false => error,
+        });
         let mut found = std::mem::take(&mut *lock(&found));
         if dry_run
             && self.files_after().any(|file| file.parent().is_some_and(|folder| !folder.exists()))
@@ -308,5 +317,7 @@ async fn gather(
         }
         Ok(())
     };
-    stream::iter(files.into_iter().map(Ok)).try_for_each_concurrent(FILES_AT_ONCE, check).await
+    // A file that the server refuses does not stop the others.
+    let checks = stream::iter(files).map(check).buffer_unordered(view.checks_at_once());
+    checks.fold(Ok(()), |so_far: Result<(), Fault>, next| async { so_far.and(next) }).await
 }

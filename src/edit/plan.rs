@@ -21,6 +21,8 @@ pub struct Plan {
     pub spent_folders: Vec<PathBuf>,
     /// The old and new name of a renamed symbol, which old problems may quote.
     pub renamed: Option<(String, String)>,
+    /// The edits within files only follow a move or change their layout, so they break no other.
+    pub keeps_meaning: bool,
 }
 
 /// A file that was not changed, and why.

@@ -1,16 +1,22 @@
 //! Fills in what a server leaves out of an answer even for files that it has open.
 
-use std::path::PathBuf;
+use std::{
+    collections::{HashMap, HashSet},
+    path::{Path, PathBuf},
+};
 
-use bifrost_actors::backend::View;
+use bifrost_actors::{backend::View, problem::Problem};
 use futures_util::future::try_join_all;
 
 use super::{
     Fault,
     features::DEFINITION,
     locations::{Location, Locations},
+    mentions::{Unexamined, files_with},
     symbols,
-    target::{Target, occurrences, word_around},
+    target::Target,
+    usages::Usages,
+    words::{in_code, occurrences, word_around},
 };
 
 /// How many mentions are looked up one by one.
@@ -44,6 +50,37 @@ pub async fn references(
         }
     }
     Ok((found, left))
+}
+
+/// Notes the files that mention the target more often than `found` says, and do not compile.
+pub async fn note_broken_files(
+    Usages { call, site, view }: Usages<'_>,
+    target: &Target,
+    found: &Locations,
+    unexamined: &mut Unexamined,
+) -> Result<(), Fault> {
+    let mut files = files_with(call, site, std::slice::from_ref(&target.name)).await?.files;
+    files.retain(|file| !unexamined.is_local || *file == target.file);
+    let mut hits = HashMap::<&Path, usize>::new();
+    found.found.iter().for_each(|place| *hits.entry(&place.file).or_default() += 1);
+    let has_more = |file: &Path| {
+        let count = hits.get(file).copied().unwrap_or_default();
+        view.source(file)
+            .is_ok_and(|source| in_code(source.text.as_str(), &target.name).nth(count).is_some())
+    };
+    let noted: HashSet<_> = unexamined.over_limit.iter().chain(&unexamined.beyond).collect();
+    files.retain(|file| site.family.handles(file) && !noted.contains(file) && has_more(file));
+
+    let (mut open, mut closed): (Vec<_>, Vec<_>) =
+        files.into_iter().partition(|file| view.keep_open(file));
+    unexamined.over_limit.extend(closed.split_off(closed.len().min(view.open_budget())));
+    open.append(&mut closed);
+    let findings = view.recent_diagnostics(&open).await?;
+    let broken = findings
+        .into_iter()
+        .filter(|(_, found)| found.doubt.is_some() || found.analysis.iter().any(Problem::is_error));
+    unexamined.broken.extend(broken.map(|(file, _)| file));
+    Ok(())
 }
 
 /// Those of `references` that are calls, each with its caller.

@@ -5,8 +5,8 @@ use std::ops::Range;
 use bifrost_actors::text::Text;
 
 use super::{
-    Question, locate,
-    target::{self, occurrences, words},
+    Question, locate, lookup,
+    words::{line_comment, occurrences, words},
 };
 use crate::{Call, Result};
 
@@ -16,7 +16,7 @@ pub async fn lines_of(call: &Call, given: &str, symbol: &str) -> Result<Range<us
     let file = &file;
     Question::about(call, &site, "read", file)
         .ask(|view| async move {
-            let declaration = target::declaration(&view, file, symbol, true).await?;
+            let declaration = lookup::declaration(&view, file, symbol, true).await?.symbol;
             let text = view.open(file)?;
             let layout = Layout {
                 text: &text,
@@ -53,14 +53,13 @@ impl Layout<'_> {
 
     /// The first of the comments and attributes above line `first`. Not every server counts them in.
     fn lead_in_start(&self, mut first: usize) -> usize {
-        let (comment, attribute) = match self.language {
-            "python" => ("#", "@"),
-            "shellscript" | "ruby" | "elixir" => ("#", "#"),
-            "lua" | "haskell" | "sql" => ("--", "--"),
-            "rust" => ("//", "#["),
-            "csharp" => ("//", "["),
-            "c" | "cpp" => ("//", "template"),
-            _ => ("//", "@"),
+        let comment = line_comment(self.language);
+        let attribute = match self.language {
+            "rust" => "#[",
+            "csharp" => "[",
+            "c" | "cpp" => "template",
+            "shellscript" | "ruby" | "elixir" | "lua" | "haskell" | "sql" => comment,
+            _ => "@",
         };
         loop {
             let above = self.line(first - 1).trim();

@@ -92,3 +92,18 @@ impl Feature {
         .into()
     }
 }
+
+/// The server's Markdown for a position, which is empty if it has none.
+pub async fn hover_text(view: &View, position: Value) -> Result<String, Fault> {
+    fn markdown(contents: &Value) -> String {
+        match (contents, contents["language"].as_str(), contents["value"].as_str()) {
+            (Value::String(text), ..) => text.clone(),
+            (Value::Array(parts), ..) => {
+                parts.iter().map(markdown).collect::<Vec<_>>().join("\n\n")
+            }
+            (_, Some(language), Some(code)) => format!("```{language}\n{code}\n```"),
+            (.., text) => text.unwrap_or_default().to_owned(),
+        }
+    }
+    Ok(markdown(&HOVER.ask(view, position).await?["contents"]))
+}

@@ -38,6 +38,9 @@ pub struct Link<'a> {
     pub uri: Cow<'a, str>,
     #[serde(alias = "targetSelectionRange")]
     pub range: Option<Range>,
+    /// The declaration that `range` is the name of.
+    #[serde(rename = "targetRange")]
+    pub whole: Option<Range>,
 }
 
 impl Locations {

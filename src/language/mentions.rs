@@ -12,7 +12,12 @@ use std::{
 use bifrost_actors::backend::View;
 
 use super::{
-    Fault, Scope, blindspots, locations::Locations, symbols, target::Target, usages::Usages,
+    Fault, Scope, blindspots,
+    locality::is_local,
+    locations::Locations,
+    target::Target,
+    usages::Usages,
+    words::{line_comment, occurrences},
 };
 use crate::{
     Call,
@@ -20,6 +25,9 @@ use crate::{
     search,
     servers::Site,
 };
+
+/// How many files beyond a server's reach are read to see whether their mentions are code.
+const MAX_READ_FILES: usize = 100;
 
 /// The files that mention a name and that an answer does not cover.
 #[derive(Default)]
@@ -30,6 +38,8 @@ pub struct Unexamined {
     pub beyond: Vec<PathBuf>,
     /// They reach the symbol through the declaration files that its package builds.
     pub through_build: Vec<PathBuf>,
+    /// They have compile errors, and mentions that the server did not count.
+    pub broken: Vec<PathBuf>,
     pub unreadable: usize,
     /// No other file can name the symbol, so none had to be examined.
     pub is_local: bool,
@@ -55,8 +65,13 @@ pub async fn files_with(
 pub fn module_name(file: &Path) -> Option<String> {
     let stem = file.file_name()?.to_str()?.split('.').find(|part| !part.is_empty())?;
     let is_named_by_folder =
-        ["__init__", "index", "mod"].contains(&stem) || file.extension()? == "go";
+        ["__init__", "index", "mod"].contains(&stem) || is_part_of_folder(file);
     Some(if is_named_by_folder { file.parent()?.file_name()?.to_str()? } else { stem }.to_owned())
+}
+
+/// Whether the files in the folder of `file` make up one module.
+pub fn is_part_of_folder(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension == "go")
 }
 
 /// Asks, brings in the files that the answer may have skipped, and asks again if there were any.
@@ -85,6 +100,10 @@ pub(super) async fn complete<Asked: Future<Output = Result<Locations, Fault>>>(
     let (own, embedding): (Vec<_>, Vec<_>) =
         left_out.into_iter().partition(|file| site.family.handles(file));
     let reach = view.reach(&target.file, own).await?;
+    let mut beyond = [reach.beyond, embedding].concat();
+    if beyond.len() <= MAX_READ_FILES {
+        beyond.retain(|file| !is_only_in_comments(view, file, &target.name));
+    }
     let open: HashSet<PathBuf> = open.into_iter().collect();
     let (silent, mut closed): (Vec<_>, Vec<_>) =
         reach.if_opened.into_iter().partition(|file| open.contains(file));
@@ -95,7 +114,7 @@ pub(super) async fn complete<Asked: Future<Output = Result<Locations, Fault>>>(
         closed.into_iter().partition(|file| view.open(file).is_ok());
     unexamined = Unexamined {
         over_limit,
-        beyond: [reach.beyond, embedding].concat(),
+        beyond,
         silent,
         unreadable: unexamined.unreadable + unreadable.len(),
         ..unexamined
@@ -116,6 +135,17 @@ pub(super) async fn complete<Asked: Future<Output = Result<Locations, Fault>>>(
     Ok((locations, unexamined))
 }
 
+fn is_only_in_comments(view: &View, file: &Path, name: &str) -> bool {
+    let language = view.backend().launch().language_of(file);
+    let (Some(language), Ok(source)) = (language, view.source(file)) else { return false };
+    let is_comment = |at| {
+        let line = source.text.line(source.text.point(at).line).unwrap_or_default();
+        // `//go:linkname` and its kin are code.
+        line.trim_start().starts_with(line_comment(language)) && !line.starts_with("//go:")
+    };
+    occurrences(source.text.as_str(), name).all(is_comment)
+}
+
 fn drop_answered(files: &mut Vec<PathBuf>, locations: &Locations) {
     let answered: HashSet<&OsStr> = locations.files().map(Path::as_os_str).collect();
     files.retain(|file| !answered.contains(file.as_os_str()));
@@ -123,7 +153,8 @@ fn drop_answered(files: &mut Vec<PathBuf>, locations: &Locations) {
 
 impl Unexamined {
     pub fn is_empty(&self) -> bool {
-        self.over_limit.len() + self.beyond.len() + self.through_build.len() + self.unreadable == 0
+        let lists = [&self.over_limit, &self.beyond, &self.through_build, &self.broken];
+        self.unreadable == 0 && lists.iter().all(|files| files.is_empty())
     }
 
     pub(super) fn add(&mut self, other: Self) {
@@ -131,6 +162,7 @@ impl Unexamined {
             (&mut self.over_limit, other.over_limit),
             (&mut self.beyond, other.beyond),
             (&mut self.through_build, other.through_build),
+            (&mut self.broken, other.broken),
         ] {
             files.extend(more);
             files.sort();
@@ -144,23 +176,19 @@ impl Unexamined {
         let (inside, outside): (Vec<_>, Vec<_>) =
             self.beyond.iter().cloned().partition(|file| file.starts_with(&scope.root));
         let groups = [
-            (
-                &self.over_limit,
-                "incomplete",
-                "past the limit of what is examined at once; use grep there",
-            ),
-            (&inside, "incomplete", "in no project that the server has loaded"),
+            (&self.over_limit, "past the limit of what is examined at once; use grep there"),
+            (&inside, "in no project that the server has loaded"),
             (
                 &self.through_build,
-                "incomplete",
                 "that use it through built .d.ts files, which the server does not follow",
             ),
-            (&outside, "incomplete", "outside this root, where it may be another symbol"),
+            (&self.broken, "with compile errors, around which the server misses uses"),
+            (&outside, "outside this root, where it may be another symbol"),
         ];
-        for (files, marker, reason) in groups.into_iter().filter(|(files, ..)| !files.is_empty()) {
+        for (files, reason) in groups.into_iter().filter(|(files, _)| !files.is_empty()) {
             let names = some_of(files.iter().map(|file| scope.shown(file)));
             scope.notes.push(format!(
-                "{marker}: `{name}` is also in {} ({names}) {reason}.",
+                "incomplete: `{name}` is also in {} ({names}) {reason}.",
                 counted(files.len(), "file")
             ));
         }
@@ -171,36 +199,6 @@ impl Unexamined {
             ));
         }
     }
-}
-
-/// Whether the target is a variable that no other file can name.
-async fn is_local(view: &View, target: &Target, locations: &Locations) -> Result<bool, Fault> {
-    if locations.files().ne([target.file.as_path()]) {
-        return Ok(false);
-    }
-    let symbols = match symbols::of(view, &target.file).await {
-        Err(Fault::Tool(_)) => return Ok(false),
-        symbols => symbols?,
-    };
-    let first = locations
-        .found
-        .iter()
-        .map(|location| target.text.offset_of_position(location.position, view.units()))
-        .min()
-        .unwrap_or_default();
-    // A parameter can be named by a caller, and a property by whoever gets the object.
-    let is_variable = |symbol: &symbols::Symbol| {
-        symbol.is_local && symbol.kind != "property" && symbol.name_at == first
-    };
-    let before = target.text.as_str()[..first].trim_end_matches([' ', '\t']);
-    let is_declared =
-        ["let", "const", "var", "mut", "for"].iter().any(|keyword| before.ends_with(keyword));
-    let is_assigned = before.ends_with('\n')
-        && target.text.as_str()[first..]
-            .lines()
-            .next()
-            .is_some_and(|line| line.starts_with(&format!("{} = ", target.name)));
-    Ok(symbols.iter().any(is_variable) && (is_declared || is_assigned))
 }
 
 fn shared_depth(left: &Path, right: &Path) -> usize {

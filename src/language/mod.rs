@@ -6,7 +6,9 @@ pub mod calls;
 pub mod declaration;
 pub mod features;
 pub mod folder;
+mod locality;
 pub mod locations;
+mod lookup;
 pub mod mentions;
 pub mod overlays;
 mod overrides;
@@ -15,6 +17,7 @@ mod scope;
 pub mod symbols;
 pub mod target;
 pub mod usages;
+pub mod words;
 pub mod workspace_edit;
 
 pub use attempt::{Fault, Question, locate, site_of};

@@ -18,8 +18,9 @@ use super::{
     Fault,
     features::DEFINITION,
     relatives::{MAX_CANDIDATES, Relatives, words_in_phrase},
-    target::{Target, is_comment},
+    target::Target,
     usages::Usages,
+    words::is_comment,
 };
 
 /// Bounds the walk up from one class.

@@ -7,8 +7,9 @@ use super::{
     features::DEFINITION,
     mentions::files_with,
     overrides, symbols,
-    target::{Target, occurrences, words},
+    target::Target,
     usages::Usages,
+    words::{occurrences, words},
 };
 
 const CONSTRUCTORS: [&str; 3] = ["__init__", "__new__", "constructor"];

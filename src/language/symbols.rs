@@ -13,7 +13,7 @@ use serde_json::json;
 use super::{
     Fault, Feature,
     locations::Link,
-    target::{occurrences, words},
+    words::{occurrences, words},
 };
 
 const DOCUMENT_SYMBOL: Feature = Feature {
@@ -111,6 +111,10 @@ impl Item<'_> {
 }
 
 pub fn short_name(name: &str) -> &str {
+    // TypeScript names an anonymous function after the call that it is passed to.
+    if name.ends_with(") callback") {
+        return name;
+    }
     let name = name.rsplit_once(").").map_or(name, |(_, method)| method);
     let name = name.split(['(', '<']).next().filter(|start| !start.is_empty()).unwrap_or(name);
     if name.starts_with("impl") && name.contains(' ') {

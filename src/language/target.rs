@@ -1,8 +1,6 @@
 //! Turns a line, a symbol or a column into one exact position, or says why it cannot.
 
 use std::{
-    fmt::Write,
-    ops::Range,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -18,15 +16,16 @@ use super::{
     Fault, Feature,
     features::REFERENCES,
     locations::Locations,
-    symbols::{self, Symbol},
+    lookup,
+    words::{is_comment, occurrences, word_around, words},
 };
 use crate::{
     Error,
-    render::{clipped, counted, excerpt},
+    render::{counted, excerpt},
 };
 
 const MAX_SUGGESTIONS: usize = 5;
-const MAX_LISTED_MATCHES: usize = 20;
+const MAX_LISTED_COLUMNS: usize = 20;
 /// Results repeat a name several times. A longer word is data, not an identifier.
 const MAX_NAME_BYTES: usize = 1000;
 
@@ -45,7 +44,7 @@ pub struct Target {
     pub offset: usize,
     /// The identifier there, which is empty between words.
     pub name: String,
-    /// Set if the symbol is on the line more than once.
+    /// Set if the address could also have meant another place.
     pub note: Option<String>,
 }
 
@@ -71,7 +70,10 @@ impl Address<'_> {
         let (offset, note) = match self.line {
             Some(line) => on_line(&text, line, symbol, self.character)
                 .map_err(|reason| in_file(file, reason))?,
-            None => (declaration(view, file, symbol, false).await?.name_at, None),
+            None => {
+                let found = lookup::declaration(view, file, symbol, false).await?;
+                (found.symbol.name_at, found.note)
+            }
         };
         Ok(Target { note, ..Target::at(file, text, offset) })
     }
@@ -112,79 +114,6 @@ pub fn check_length(parameter: &str, name: &str) -> Result<(), Error> {
             "`{parameter}` is over the limit of {MAX_NAME_BYTES} bytes."
         ))),
     }
-}
-
-/// The one declaration in `file` that `wanted` names, as in `total` or `Cart.total`.
-/// With `joins_overloads`, several of one name that follow each other count as one.
-pub async fn declaration(
-    view: &View,
-    file: &Path,
-    wanted: &str,
-    joins_overloads: bool,
-) -> Result<Symbol, Fault> {
-    let text = view.open(file)?;
-    let symbols = symbols::of(view, file).await?;
-    let path: Vec<&str> = words(wanted).collect();
-    let (name, qualifiers) =
-        path.split_last().map_or((wanted, &[][..]), |(name, qualifiers)| (*name, qualifiers));
-
-    let matching = |same: fn(&str, &str) -> bool, with_locals: bool| -> Vec<&Symbol> {
-        let fits = |symbol: &Symbol| {
-            same(&symbol.name, wanted)
-                || same(symbol.short_name().trim_start_matches('#'), name)
-                    && symbol.is_within(qualifiers)
-        };
-        symbols.iter().filter(|symbol| (with_locals || !symbol.is_local) && fits(symbol)).collect()
-    };
-    let exactly: fn(&str, &str) -> bool = |left, right| left == right;
-    let is_in_text = occurrences(text.as_str(), name).next().is_some();
-    let tiers = [(exactly, false), (exactly, true), (str::eq_ignore_ascii_case, false)];
-    // A name that is in the file as written is not a misspelling of another.
-    let found = tiers
-        .into_iter()
-        .take(if is_in_text { 2 } else { 3 })
-        .map(|(same, with_locals)| matching(same, with_locals))
-        .find(|found| !found.is_empty());
-
-    let reason = match found.as_deref() {
-        Some([symbol]) => return Ok((*symbol).clone()),
-        Some(several @ [first, .., last])
-            if joins_overloads && are_overloads(several, &symbols) =>
-        {
-            return Ok(Symbol { span: first.span.start..last.span.end, ..(*first).clone() });
-        }
-        Some(several) => {
-            let mut reason = format!(
-                "{} match `{wanted}`. Qualify the name, or go by line:",
-                counted(several.len(), "declaration")
-            );
-            for symbol in several.iter().take(MAX_LISTED_MATCHES) {
-                _ = write!(
-                    reason,
-                    "\n  {} {} {}",
-                    text.point(symbol.name_at),
-                    symbol.kind,
-                    clipped(&symbol.qualified_name(), 200)
-                );
-            }
-            reason
-        }
-        None if view.gaps().contains(&bifrost_actors::backend::Gap::StillIndexing) => {
-            format!("still indexing, so `{wanted}` could not be looked up. Ask again.")
-        }
-        None => format!("`{wanted}` is not declared here. {}", suggestions(&text, name, 1)),
-    };
-    Err(in_file(file, reason).into())
-}
-
-fn are_overloads(several: &[&Symbol], all: &[Symbol]) -> bool {
-    let (first, last) = (several[0], several[several.len() - 1]);
-    let is_between = |other: &&Symbol| {
-        other.containers == first.containers
-            && (first.name_at..=last.name_at).contains(&other.name_at)
-    };
-    several.iter().all(|symbol| symbol.containers == first.containers)
-        && all.iter().filter(is_between).count() == several.len()
 }
 
 fn on_line(
@@ -236,7 +165,7 @@ fn on_line(
     }
     let others: Vec<String> = offsets[1..]
         .iter()
-        .take(MAX_LISTED_MATCHES)
+        .take(MAX_LISTED_COLUMNS)
         .map(|&offset| text.point(offset).column.to_string())
         .collect();
     let note = (!others.is_empty()).then(|| {
@@ -248,13 +177,13 @@ fn on_line(
     Ok((offsets[0], note))
 }
 
-/// The lines that hold `name`, the ones nearest to line `near`.
-fn suggestions(text: &Text, name: &str, near: usize) -> String {
+/// The lines that hold `name`: code before comments, then those nearest to line `near`.
+pub(super) fn suggestions(text: &Text, name: &str, near: usize) -> String {
     let holds = |line: &usize| {
         text.line(*line).is_some_and(|source| occurrences(source, name).next().is_some())
     };
     let mut lines: Vec<usize> = (1..=text.line_count()).filter(holds).collect();
-    lines.sort_by_key(|line| line.abs_diff(near));
+    lines.sort_by_key(|line| (text.line(*line).is_some_and(is_comment), line.abs_diff(near)));
     lines.truncate(MAX_SUGGESTIONS);
     lines.sort_unstable();
     if lines.is_empty() {
@@ -266,37 +195,6 @@ fn suggestions(text: &Text, name: &str, near: usize) -> String {
     format!("Give the `line` of one of these:{}", shown.collect::<String>())
 }
 
-fn in_file(file: &Path, reason: String) -> Error {
+pub(super) fn in_file(file: &Path, reason: String) -> Error {
     Error::Failed(format!("{}: {reason}", file.display()))
-}
-
-fn is_word(character: char) -> bool {
-    // The range is the combining accents, which decomposed names hold.
-    character.is_alphanumeric() || matches!(character, '_' | '$' | '\u{300}'..='\u{36f}')
-}
-
-/// Whether `line` looks like a comment, in the languages that are built in.
-pub fn is_comment(line: &str) -> bool {
-    ["//", "/*", "* ", "# "].iter().any(|start| line.trim_start().starts_with(start))
-}
-
-/// The identifiers in `text`.
-pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|character| !is_word(character)).filter(|word| !word.is_empty())
-}
-
-/// Where `symbol` stands in `text` without being part of a longer word.
-pub fn occurrences<'a>(text: &'a str, symbol: &'a str) -> impl Iterator<Item = usize> + 'a {
-    text.match_indices(symbol).map(|(at, _)| at).filter(move |&at| {
-        let joins_before = symbol.starts_with(is_word) && text[..at].ends_with(is_word);
-        let joins_after =
-            symbol.ends_with(is_word) && text[at + symbol.len()..].starts_with(is_word);
-        !symbol.is_empty() && !joins_before && !joins_after
-    })
-}
-
-/// The identifier that holds or ends at `offset`.
-pub fn word_around(text: &str, offset: usize) -> Range<usize> {
-    let start = text[..offset].trim_end_matches(is_word).len();
-    start..text.len() - text[offset..].trim_start_matches(is_word).len()
 }

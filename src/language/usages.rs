@@ -83,6 +83,9 @@ impl Usages<'_> {
             found.found.extend(more);
             unexamined.over_limit.extend(left);
         }
+        if self.view.blindspots().broken_code {
+            blindspots::note_broken_files(self, target, &found, &mut unexamined).await?;
+        }
         Ok((found, unexamined))
     }
 
@@ -95,6 +98,9 @@ impl Usages<'_> {
     async fn own_calls(self, target: &Target) -> Result<Found, Fault> {
         let (mut found, unexamined) =
             complete(self, target, || calls::incoming(self.view, target)).await?;
+        if self.view.blindspots().broken_code {
+            return Ok((found, self.own_references(target).await?.1));
+        }
         if unexamined.silent.is_empty() || !self.view.blindspots().calls {
             return Ok((found, unexamined));
         }

@@ -17,7 +17,7 @@ use bifrost_actors::{
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::target::{occurrences, word_around};
+use super::words::{occurrences, word_around};
 use crate::{
     Call, Error, Result,
     edit::{Change, Plan, files},

@@ -22,7 +22,7 @@ use super::{
 use crate::{
     Call, Error, Result,
     call::blocking,
-    language::{Fault, Question, Scope, site_of},
+    language::{Fault, Question, Scope, features::hover_text, site_of},
     paths,
     render::{counted, page::Window, shortened},
     servers::Site,
@@ -108,7 +108,7 @@ impl Subject {
         }
         let position = text.position(offset, view.units());
         let params = json!({ "textDocument": document(&self.file), "position": position });
-        let markdown = lsp::hover_text(&view, params).await?;
+        let markdown = hover_text(&view, params).await?;
         Ok(HoverReport {
             markdown: shortened(&markdown, self.call.budget.unwrap_or(usize::MAX)),
             notes: Scope::of(&self.call, &view)

@@ -150,3 +150,17 @@ fn a_large_folder_is_checked_within_bounds_and_the_rest_is_named() {
     assert_has(&ran.stdout, &["incomplete: 710 more files", "failed twice"]);
     assert_eq!(ran.code, Some(2));
 }
+
+#[test]
+fn a_file_that_the_server_refuses_does_not_cost_its_folder_the_answer() {
+    let shop = Shop::new();
+    shop.sandbox.write("part/odd.py", "def odd()\n");
+    shop.sandbox.write("part/wrong.py", "def wrong()\n    missing(1)\n");
+    let refusal = Step::Error(0, "no package metadata".into());
+    let rule = Rule::on("textDocument/diagnostic", [refusal]).holding("odd.py");
+    shop.server.change(|script| script.rules = vec![rule]);
+    assert_has(
+        &shop.check("part"),
+        &["not converged (part/odd.py)", "no package metadata", "1 problem", "missing"],
+    );
+}

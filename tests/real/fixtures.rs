@@ -178,6 +178,13 @@ impl Fixture {
         sandbox
     }
 
+    /// The project with `files` added.
+    pub fn start_with(&'static self, files: &[(&str, &str)]) -> Project {
+        let project = self.start();
+        files.iter().for_each(|(path, text)| project.sandbox.write(path, text));
+        project
+    }
+
     pub fn start(&'static self) -> Project {
         let sandbox = self.sandbox();
         Project { mcp: sandbox.mcp(), sandbox, fixture: self }

@@ -12,6 +12,7 @@ mod environments;
 mod fixtures;
 mod hovers;
 mod manual;
+mod naming;
 mod official_client;
 #[path = "../support/projects.rs"]
 mod projects;

@@ -3,15 +3,9 @@
 use serde_json::{Value, json};
 
 use crate::{
-    fixtures::{Fixture, GOPLS, PYRIGHT, Project, TSSERVER},
+    fixtures::{CLANGD, Fixture, GOPLS, PYRIGHT, Project, TSSERVER},
     support::{assert_has, assert_lacks, assert_whole},
 };
-
-fn start(fixture: &'static Fixture, files: &[(&str, &str)]) -> Project {
-    let project = fixture.start();
-    files.iter().for_each(|(path, text)| project.sandbox.write(path, text));
-    project
-}
 
 fn rename(file: &str, mut more: Value) -> Value {
     more["operation"] = "rename".into();
@@ -33,10 +27,11 @@ mod python {
         let base = "class Base:\n    def run(self) -> int:\n        return 1\n";
         let derived = "from base import Base as Root\n\nclass Middle(Root): ...\n\nclass Leaf(Middle):\n    def run(self) -> int:\n        return 2\n\nLeaf().run()\n";
         let stranger = "class Other:\n    def run(self) -> None: ...\n\nOther().run()\n";
-        let project = start(
-            fixture,
-            &[("base.py", base), ("derived.py", derived), ("stranger.py", stranger)],
-        );
+        let project = fixture.start_with(&[
+            ("base.py", base),
+            ("derived.py", derived),
+            ("stranger.py", stranger),
+        ]);
         for operation in ["references", "incomingCalls"] {
             let found = project.lsp(operation, "base.py", json!({ "symbol": "Base.run" }));
             assert_has(&found, &["Leaf().run()"]);
@@ -51,7 +46,7 @@ mod python {
 
     fn uses_through_an_alias_count(fixture: &'static Fixture) {
         let user = "from cart import total as add_up\n\ndef due() -> int:\n    return add_up(3)\n";
-        let project = start(fixture, &[("user.py", user)]);
+        let project = fixture.start_with(&[("user.py", user)]);
         assert_has(&project.references(), &["add_up(3)", "total(1)"]);
         assert_has(
             &project.lsp("incomingCalls", "cart.py", json!({ "symbol": "total" })),
@@ -64,8 +59,7 @@ mod python {
     }
 
     fn a_constructor_is_called_by_its_class(fixture: &'static Fixture) {
-        let project = start(
-            fixture,
+        let project = fixture.start_with(
             &[(
                 "box.py",
                 "class Box:\n    def __init__(self) -> None: ...\n\ndef make() -> Box:\n    return Box()\n",
@@ -81,15 +75,10 @@ mod python {
         let table = "TABLE = {\n    \"smile\": \":)\",  # )\n    \"frown\": \":(\",\n}\n";
         let property = "    @property\n    def debug(self) -> bool:\n        return True\n\n    @debug.setter\n    def debug(self, on: bool) -> None:\n        pass\n";
         let open = "OPEN = \"(\"\n";
-        let project = start(
-            fixture,
-            &[(
-                "m.py",
-                &format!(
-                    "x = (\n[1])\n{table}{open}class App:\n    def other(self): ...\n{property}"
-                ),
-            )],
-        );
+        let project = fixture.start_with(&[(
+            "m.py",
+            &format!("x = (\n[1])\n{table}{open}class App:\n    def other(self): ...\n{property}"),
+        )]);
         for (symbol, expected) in [("TABLE", table), ("OPEN", open), ("App.debug", property)] {
             let read = project.mcp.ok("read", json!({ "path": "m.py", "symbol": symbol }));
             let lines: String = read
@@ -105,7 +94,7 @@ mod python {
 #[test]
 fn a_rename_onto_a_name_in_use_is_refused_unless_forced() {
     let source = "export const rate = 2;\nexport function due(n: number) {\n  const tax = 1;\n  return n * rate + tax;\n}\nexport function other(levy: number) {\n  return levy;\n}\n";
-    let project = start(&TSSERVER, &[("src/due.ts", source)]);
+    let project = TSSERVER.start_with(&[("src/due.ts", source)]);
     let to = |name: &str, force: bool| {
         rename(
             "src/due.ts",
@@ -123,13 +112,13 @@ fn a_rename_onto_a_name_in_use_is_refused_unless_forced() {
 mod typescript {
     use super::*;
 
-    crate::for_each_server!([tsserver: TSSERVER, tsc: TSC] [a_rename_goes_through_imports_and_re_exports, a_package_that_uses_built_declarations_is_not_examined]);
+    crate::for_each_server!([tsserver: TSSERVER, tsc: TSC] [a_rename_goes_through_imports_and_re_exports, a_package_that_uses_built_declarations_is_not_examined, a_move_is_checked_in_its_importers_alone, imports_can_be_organized]);
 
     fn a_rename_goes_through_imports_and_re_exports(fixture: &'static Fixture) {
         let barrel = "export { total } from \"./cart\";\n";
         let page = "import { total } from \"./index\";\nexport const api = { total };\ntotal(4);\n";
         for (file, line) in [("src/cart.ts", 1), ("src/page.ts", 3)] {
-            let project = start(fixture, &[("src/index.ts", barrel), ("src/page.ts", page)]);
+            let project = fixture.start_with(&[("src/index.ts", barrel), ("src/page.ts", page)]);
             project.mcp.ok(
                 "refactor",
                 rename(file, json!({ "line": line, "symbol": "total", "newName": "cost" })),
@@ -148,22 +137,38 @@ mod typescript {
         }
     }
 
+    fn a_move_is_checked_in_its_importers_alone(fixture: &'static Fixture) {
+        let page = "import { pay } from \"./checkout\";\nexport const total = pay();\n";
+        let project = fixture.start_with(&[("src/page.ts", page)]);
+        let request = json!({ "operation": "moveFile", "filePath": "src/cart.ts", "newName": "src/basket.ts", "check": "full" });
+        let moved = project.mcp.ok("refactor", request);
+        assert_has(&moved, &["no new problems (in 2 changed files and 0 dependents)"]);
+    }
+
+    fn imports_can_be_organized(fixture: &'static Fixture) {
+        let (cart, pay) =
+            ("import { total } from \"./cart\";\n", "import { pay } from \"./checkout\";\n");
+        let code = "total(pay());\n";
+        let page = [pay, cart, code].concat();
+        let project = fixture.start_with(&[("src/page.ts", &page)]);
+        let request = json!({ "operation": "codeAction", "filePath": "src/page.ts", "action": "organize imports" });
+        project.mcp.ok("refactor", request);
+        assert_file(&project, "src/page.ts", &[cart, pay, code].concat());
+    }
+
     fn a_package_that_uses_built_declarations_is_not_examined(fixture: &'static Fixture) {
         let config =
             r#"{ "compilerOptions": { "types": [], "lib": ["es2020"] }, "include": ["src"] }"#;
-        let project = start(
-            fixture,
-            &[
-                ("lib/package.json", "{}"),
-                ("lib/tsconfig.json", config),
-                ("lib/src/index.ts", "export function price(n: number) {\n  return n;\n}\n"),
-                ("lib/dist/index.d.ts", "export declare function price(n: number): number;\n"),
-                (".gitignore", "dist\n"),
-                ("app/package.json", "{}"),
-                ("app/tsconfig.json", config),
-                ("app/src/main.ts", "import { price } from \"../../lib/dist\";\nprice(1);\n"),
-            ],
-        );
+        let project = fixture.start_with(&[
+            ("lib/package.json", "{}"),
+            ("lib/tsconfig.json", config),
+            ("lib/src/index.ts", "export function price(n: number) {\n  return n;\n}\n"),
+            ("lib/dist/index.d.ts", "export declare function price(n: number): number;\n"),
+            (".gitignore", "dist\n"),
+            ("app/package.json", "{}"),
+            ("app/tsconfig.json", config),
+            ("app/src/main.ts", "import { price } from \"../../lib/dist\";\nprice(1);\n"),
+        ]);
         let found = project.lsp("references", "lib/src/index.ts", json!({ "symbol": "price" }));
         assert_has(&found, &["incomplete", "app/src/main.ts", "(lib/src/index.ts:1:17)"]);
         let edit = json!({ "patch": "[lib/src/index.ts]\nFIND \"n: number\"\n+n: string\n", "check": "full" });
@@ -173,14 +178,11 @@ mod typescript {
 
 #[test]
 fn a_default_export_is_checked_under_the_name_that_it_is_passed_on_by() {
-    let project = start(
-        &TSSERVER,
-        &[
-            ("src/button.ts", "export default function (label: string) {\n  return label;\n}\n"),
-            ("src/index.ts", "export { default as Btn } from \"./button\";\n"),
-            ("src/page.ts", "import { Btn } from \".\";\nBtn(\"go\");\n"),
-        ],
-    );
+    let project = TSSERVER.start_with(&[
+        ("src/button.ts", "export default function (label: string) {\n  return label;\n}\n"),
+        ("src/index.ts", "export { default as Btn } from \"./button\";\n"),
+        ("src/page.ts", "import { Btn } from \".\";\nBtn(\"go\");\n"),
+    ]);
     let edit = json!({ "patch": "[src/button.ts]\nFIND \"string\"\n+number\n", "check": "full" });
     assert_has(&project.mcp.ok("edit", edit), &["1 new problem", "src/page.ts"]);
 }
@@ -194,7 +196,7 @@ fn a_use_that_the_server_cannot_see_stops_a_rename() {
         (&TSSERVER, "src/App.vue", "<script>total(9)</script>\n"),
     ];
     for (fixture, path, text) in cases {
-        let project = start(fixture, &[(path, text)]);
+        let project = fixture.start_with(&[(path, text)]);
         let request = |force: bool| {
             rename(
                 fixture.library.path,
@@ -215,7 +217,7 @@ fn a_use_that_the_server_cannot_see_stops_a_rename() {
 #[test]
 fn the_old_name_is_reported_in_files_of_any_kind() {
     let project =
-        start(&PYRIGHT, &[("bin/tool", "#!/usr/bin/env python\nfrom cart import total\n")]);
+        PYRIGHT.start_with(&[("bin/tool", "#!/usr/bin/env python\nfrom cart import total\n")]);
     let result = project
         .mcp
         .ok("refactor", rename("cart.py", json!({ "symbol": "total", "newName": "cost" })));
@@ -225,10 +227,60 @@ fn the_old_name_is_reported_in_files_of_any_kind() {
 
 #[test]
 fn an_old_problem_that_quotes_the_renamed_symbol_stays_old() {
-    let project = start(&PYRIGHT, &[("box.py", "class Box: ...\n\ncount: int = Box()\n")]);
+    let project = PYRIGHT.start_with(&[("box.py", "class Box: ...\n\ncount: int = Box()\n")]);
     let result = project.mcp.ok(
         "refactor",
         rename("box.py", json!({ "symbol": "Box", "newName": "Crate", "check": "full" })),
     );
     assert_has(&result, &["no new problems; 1 there before"]);
+}
+
+#[test]
+fn go_files_count_as_unseen_only_if_they_may_use_the_symbol() {
+    let project = GOPLS.start_with(&[
+        ("note_plan9.go", "package shop\n\n// See total.\n"),
+        ("lines.go", "package shop\n\nconst line = \"//go:build total\"\n"),
+    ]);
+    assert_whole(&project.references());
+
+    // Asked from another system's file, gopls answers for that system.
+    let here = format!("use_{}.go", std::env::consts::OS.replace("macos", "darwin"));
+    project.sandbox.write(&here, "package shop\n\nvar _ = total(8)\n");
+    project.sandbox.write("use_plan9.go", "package shop\n\nvar _ = total(9)\n");
+    let found = project.lsp("references", "use_plan9.go", json!({ "line": 3, "symbol": "total" }));
+    assert_has(&found, &["total(9)", &here]);
+}
+
+#[test]
+fn a_use_that_a_compile_error_hides_from_clangd_is_not_passed_over() {
+    let source = "#include \"absent.h\"\nint twice(int count) { return count * 2; }\n\
+        int seen(void) { return twice(1); }\n\
+        void hidden(void) { FOR_EACH(item) { unknown_type *x = (unknown_type *)twice(2); } }\n";
+    let project = CLANGD.start_with(&[("broken.c", source)]);
+    for operation in ["references", "incomingCalls"] {
+        let found = project.lsp(operation, "broken.c", json!({ "symbol": "twice" }));
+        assert_has(&found, &["twice(1)", "incomplete", "(broken.c) with compile errors"]);
+    }
+    let request = rename("broken.c", json!({ "symbol": "twice", "newName": "double_of" }));
+    assert_has(&project.mcp.error("refactor", request), &["No files were changed"]);
+    // Every mention of this one is accounted for, and other files cannot name it.
+    assert_whole(&project.lsp("references", "broken.c", json!({ "line": 2, "symbol": "count" })));
+}
+
+#[test]
+fn a_go_local_is_not_looked_for_in_other_files() {
+    let project = GOPLS.start_with(&[("use_plan9.go", "package shop\n\nvar count = 9\n")]);
+    let found = project.lsp("references", "cart.go", json!({ "line": 4, "symbol": "count" }));
+    assert_has(&found, &["2 results"]);
+    assert_whole(&found);
+}
+
+#[test]
+fn gopls_is_shown_by_its_version_and_offers_only_actions_that_edit() {
+    let project = GOPLS.start();
+    let request = json!({ "operation": "codeAction", "filePath": "cart.go", "symbol": "total" });
+    let actions = project.mcp.ok("refactor", request);
+    assert_has(&actions, &["Add test for total"]);
+    assert_lacks(&actions, &["Browse"]);
+    assert_lacks(&project.mcp.ok("lsp_servers", json!({})), &["GoVersion"]);
 }

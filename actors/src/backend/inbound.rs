@@ -71,9 +71,11 @@ impl State {
                         json!({ "settings": common.launch.settings }),
                     );
                 }
-                common
-                    .signals
-                    .send_modify(|signals| signals.initialize(result.parse().unwrap_or_default()));
+                common.signals.send_modify(|signals| {
+                    signals.initialize(result.parse().unwrap_or_default());
+                    signals.version =
+                        signals.version.take().map(|given| common.dialect.version_in(given));
+                });
             }
             (Some(Pending::Initialize), Err(error)) => self.refuse_start(error.to_string()),
             (Some(Pending::Shutdown), _) => self.notify("exit", Value::Null),

@@ -33,6 +33,7 @@ pub struct Signals {
     pub progress_began_at: Option<Instant>,
     pub progress_ended_at: Option<Instant>,
     pub published: HashMap<PathBuf, Published>,
+    first_published_at: Option<Instant>,
     /// Dynamic registrations by id: the method and its options.
     registrations: HashMap<String, (String, Value)>,
 }
@@ -67,11 +68,10 @@ impl Signals {
         self.offers("/diagnosticProvider", "textDocument/diagnostic")
     }
 
-    /// Since when the server has been loaded with no work in progress.
-    pub fn idle_since_loaded(&self) -> Option<Instant> {
-        self.loaded_at
-            .filter(|_| self.progress.is_empty())
-            .map(|loaded| self.progress_ended_at.map_or(loaded, |ended| ended.max(loaded)))
+    /// Since when the server has had no work in progress, once it has published diagnostics.
+    pub fn idle_since_published(&self) -> Option<Instant> {
+        let published = self.first_published_at.filter(|_| self.progress.is_empty())?;
+        Some(self.progress_ended_at.map_or(published, |ended| ended.max(published)))
     }
 
     /// The diagnostics pushed for `version` of `file`, or for a later one.
@@ -125,6 +125,7 @@ impl Signals {
     }
 
     pub(super) fn note_published(&mut self, mut params: Value) {
+        self.first_published_at.get_or_insert_with(Instant::now);
         let Some(file) = params["uri"].as_str().and_then(uri::to_path) else { return };
         // Go writes an empty list as null. Anything else must not pass for a clean file.
         if !matches!(params.get("diagnostics"), Some(Value::Array(_) | Value::Null)) {

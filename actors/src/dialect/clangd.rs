@@ -6,9 +6,9 @@ use async_trait::async_trait;
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::{Dialect, Habits, for_each_file};
+use super::{Blindspots, Dialect, Habits, check_each};
 use crate::{
-    backend::{Backend, Batch, Error, Signals, View},
+    backend::{Backend, Batch, Error, Launch, Signals, View},
     problem::{FileFindings, Findings},
 };
 
@@ -27,20 +27,18 @@ impl Dialect for Clangd {
         }
     }
 
+    fn blindspots(&self, _: &Launch) -> Blindspots {
+        Blindspots { broken_code: true, ..Blindspots::default() }
+    }
+
     /// Without this it publishes only after a delay.
     fn adjust_change(&self, params: &mut Value) {
         params["wantDiagnostics"] = true.into();
     }
 
     /// By its first publication it has found the compilation database, and begun to index it.
-    fn observe(&self, method: &str, _: &Value, signals: &mut Signals) {
-        if method == "textDocument/publishDiagnostics" {
-            signals.loaded_at.get_or_insert_with(Instant::now);
-        }
-    }
-
     fn ready_at(&self, signals: &Signals) -> Option<Instant> {
-        signals.idle_since_loaded()
+        signals.idle_since_published()
     }
 
     /// A changed file is in the index once it has been parsed.
@@ -53,7 +51,7 @@ impl Dialect for Clangd {
     }
 
     async fn diagnose(&self, view: &View, files: &[PathBuf]) -> Result<Findings, Error> {
-        for_each_file(files, |file| published(view, file)).await
+        check_each(files, |file| published(view, file)).await
     }
 
     async fn absorb(&self, view: &View, opened: &[PathBuf]) -> Result<(), Error> {
@@ -67,9 +65,6 @@ async fn published(view: &View, file: &Path) -> Result<FileFindings, Error> {
     let current = |signals: &Signals| signals.published_from(file, version);
     match view.patiently(view.backend().wait_for(current)).await.transpose()? {
         Some(diagnostics) => view.findings(file, &diagnostics),
-        None => Ok(FileFindings {
-            doubt: Some("the server has not finished parsing it".into()),
-            ..FileFindings::default()
-        }),
+        None => Ok(FileFindings::doubted("the server has not finished parsing it")),
     }
 }

@@ -8,7 +8,7 @@ use std::{
 use async_trait::async_trait;
 use serde_json::json;
 
-use super::{Dialect, Habits, Reach, for_each_file, pull};
+use super::{Dialect, Habits, Reach, check_each, pull};
 use crate::{
     backend::{Error, View},
     problem::{FileFindings, Findings},
@@ -25,7 +25,7 @@ impl Dialect for CsharpLs {
     }
 
     async fn diagnose(&self, view: &View, files: &[PathBuf]) -> Result<Findings, Error> {
-        for_each_file(files, |file| diagnose_file(view, file)).await
+        check_each(files, |file| diagnose_file(view, file)).await
     }
 
     /// It places an opened file in the project whose folder holds it, and ignores any other.

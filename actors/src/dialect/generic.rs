@@ -9,7 +9,7 @@ use std::{
 use async_trait::async_trait;
 use tokio::time::Instant;
 
-use super::{Dialect, Habits, for_each_file, pull};
+use super::{Dialect, Habits, check_each, pull};
 use crate::{
     backend::{Backend, Error, Signals, View},
     problem::{FileFindings, Findings},
@@ -55,7 +55,7 @@ impl Dialect for Generic {
         for file in files {
             view.refresh(file, true);
         }
-        for_each_file(files, |file| self.diagnose_file(view, file)).await
+        check_each(files, |file| self.diagnose_file(view, file)).await
     }
 }
 

@@ -12,10 +12,13 @@ mod rust_analyzer;
 mod tsserver;
 mod ty;
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 use async_trait::async_trait;
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{FutureExt, StreamExt, TryFutureExt, TryStreamExt, stream};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
@@ -86,6 +89,11 @@ pub(crate) struct Habits {
     pub checks_files_alone: bool,
     /// A project can name the program that it formats with, whatever Bifrost sets.
     pub formats_with_project_code: bool,
+    /// How many files a check asks about at once. A server that takes them in turn would be left
+    /// with a queue when the check's time runs out.
+    pub checks_at_once: usize,
+    /// Kinds of code action that only show something to a person.
+    pub viewing_actions: &'static [&'static str],
     pub open_limit: usize,
     /// Past this many changed sources, a restart is quicker.
     pub catch_up_limit: usize,
@@ -106,6 +114,8 @@ impl Habits {
         reloads_project: false,
         checks_files_alone: true,
         formats_with_project_code: false,
+        checks_at_once: 32,
+        viewing_actions: &[],
         open_limit: 600,
         catch_up_limit: 300,
         symbol_limit: usize::MAX,
@@ -134,6 +144,8 @@ pub struct Blindspots {
     /// Incoming calls and implementations.
     pub calls: bool,
     pub rename: bool,
+    /// In any file, it drops the code around a compile error, with the uses there.
+    pub broken_code: bool,
 }
 
 #[async_trait]
@@ -154,6 +166,11 @@ pub(crate) trait Dialect: Send + Sync {
     fn adjust_capabilities(&self, _capabilities: &mut Value) {}
 
     fn adjust_change(&self, _params: &mut Value) {}
+
+    /// The version number in what the server gives for its version.
+    fn version_in(&self, given: String) -> String {
+        given
+    }
 
     /// Reads the server's own signals from a notification.
     fn observe(&self, _method: &str, _params: &Value, _signals: &mut Signals) {}
@@ -185,7 +202,7 @@ pub(crate) trait Dialect: Send + Sync {
 
     /// The problems in `files`, which are open.
     async fn diagnose(&self, view: &View, files: &[PathBuf]) -> Result<Findings, Error> {
-        for_each_file(files, |file| pull(view, file)).await
+        check_each(files, |file| pull(view, file)).await
     }
 
     /// The problems that the server itself finds in `file`, without waiting for a build.
@@ -221,24 +238,35 @@ impl Reach {
 }
 
 async fn pull(view: &View, file: &Path) -> Result<FileFindings, Error> {
-    let report =
-        view.request("textDocument/diagnostic", json!({ "textDocument": document(file) })).await?;
-    let mut findings = view.findings(file, &report["items"])?;
-    if !report["items"].is_array() {
-        findings.doubt = Some("the server sent no report".into());
+    let params = json!({ "textDocument": document(file) });
+    let report = view.request("textDocument/diagnostic", params).await?;
+    match &report["items"] {
+        list @ Value::Array(_) => view.findings(file, list),
+        _ => Ok(FileFindings::doubted("the server sent no report")),
     }
-    Ok(findings)
+}
+
+/// Checks several files at a time. One that the server refuses does not cost the others their answer.
+async fn check_each<'a, Check: Future<Output = Result<FileFindings, Error>>>(
+    files: &'a [PathBuf],
+    check: impl Fn(&'a Path) -> Check,
+) -> Result<Findings, Error> {
+    let doubt = |error| match error {
+        Error::Rejected { message, .. } if files.len() > 1 => {
+            Ok(FileFindings::doubted(format!("the server refused to check it: {message}")))
+        }
+        error => Err(error),
+    };
+    for_each_file(files, |file| check(file).map(|found| found.or_else(doubt))).await
 }
 
 /// Asks about several files at a time.
 async fn for_each_file<'a, T, Answer: Future<Output = Result<T, Error>>>(
     files: &'a [PathBuf],
     ask: impl Fn(&'a Path) -> Answer,
-) -> Result<std::collections::BTreeMap<PathBuf, T>, Error> {
-    let asked: Vec<_> = files
-        .iter()
-        .map(|file| futures_util::TryFutureExt::map_ok(ask(file), |answer| (file.clone(), answer)))
-        .collect();
+) -> Result<BTreeMap<PathBuf, T>, Error> {
+    let asked: Vec<_> =
+        files.iter().map(|file| ask(file).map_ok(|answer| (file.clone(), answer))).collect();
     stream::iter(asked).buffer_unordered(FILES_AT_ONCE).try_collect().await
 }
 

@@ -3,10 +3,9 @@
 use std::{path::PathBuf, time::Duration};
 
 use async_trait::async_trait;
-use serde_json::Value;
 use tokio::time::{Instant, timeout};
 
-use super::{Blindspots, Dialect, Habits, fence, for_each_file, pull};
+use super::{Blindspots, Dialect, Habits, check_each, fence, pull};
 use crate::{
     backend::{Backend, Batch, Error, Launch, Signals, View},
     problem::Findings,
@@ -34,14 +33,8 @@ impl Dialect for Pyrefly {
     }
 
     /// It indexes when the first file is opened, and publishes once that is done.
-    fn observe(&self, method: &str, _: &Value, signals: &mut Signals) {
-        if method == "textDocument/publishDiagnostics" {
-            signals.loaded_at.get_or_insert_with(Instant::now);
-        }
-    }
-
     fn ready_at(&self, signals: &Signals) -> Option<Instant> {
-        signals.idle_since_loaded()
+        signals.idle_since_published()
     }
 
     /// Dependents stay stale until the recheck that the file event sets off has ended. Saves
@@ -56,7 +49,7 @@ impl Dialect for Pyrefly {
     }
 
     async fn diagnose(&self, view: &View, files: &[PathBuf]) -> Result<Findings, Error> {
-        let mut findings = for_each_file(files, |file| pull(view, file)).await?;
+        let mut findings = check_each(files, |file| pull(view, file)).await?;
         for (_, found) in
             findings.iter_mut().filter(|(file, _)| view.substituted().any(|other| other != *file))
         {

@@ -12,7 +12,7 @@ pub struct Pyright;
 #[async_trait]
 impl Dialect for Pyright {
     fn habits(&self) -> Habits {
-        Habits::CAUTIOUS
+        Habits { checks_at_once: 4, ..Habits::CAUTIOUS }
     }
 
     fn blindspots(&self, _: &Launch) -> Blindspots {

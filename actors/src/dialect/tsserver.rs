@@ -9,7 +9,7 @@ use std::{
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
-use super::{Blindspots, Dialect, Habits, Reach, for_each_file, log_line};
+use super::{Blindspots, Dialect, Habits, Reach, check_each, log_line};
 use crate::{
     backend::{Backend, Error, Launch, Signals, View, lock},
     problem::{FileFindings, Findings},
@@ -35,7 +35,13 @@ struct Project {
 impl Dialect for Tsserver {
     fn habits(&self) -> Habits {
         // Each opened file makes tsserver update its project.
-        Habits { forgets_late: true, open_limit: 200, catch_up_limit: 600, ..Habits::CAUTIOUS }
+        Habits {
+            forgets_late: true,
+            checks_at_once: 4,
+            open_limit: 200,
+            catch_up_limit: 600,
+            ..Habits::CAUTIOUS
+        }
     }
 
     fn blindspots(&self, _: &Launch) -> Blindspots {
@@ -74,7 +80,7 @@ impl Dialect for Tsserver {
     }
 
     async fn diagnose(&self, view: &View, files: &[PathBuf]) -> Result<Findings, Error> {
-        for_each_file(files, |file| diagnose_file(view, file)).await
+        check_each(files, |file| diagnose_file(view, file)).await
     }
 
     /// tsserver finds the project of any opened file, inside the root or not.

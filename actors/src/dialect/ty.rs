@@ -20,6 +20,11 @@ impl Dialect for Ty {
                 && (name == "ty.toml" || configuration.contains("tool.ty"))
         };
         let is_narrowed = narrows("ty.toml") || narrows("pyproject.toml");
-        Blindspots { references: is_narrowed, calls: is_narrowed, rename: is_narrowed }
+        Blindspots {
+            references: is_narrowed,
+            calls: is_narrowed,
+            rename: is_narrowed,
+            broken_code: false,
+        }
     }
 }

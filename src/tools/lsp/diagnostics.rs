@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 use bifrost_actors::{
     backend::{Access, MAX_SOURCE_BYTES, Substitutes},
-    problem::{self, Findings, Problem, Severity},
+    problem::{self, Findings, Problem},
     text::Text,
 };
 
@@ -27,7 +27,7 @@ pub async fn run(call: &Call, request: &Lsp) -> Result<LspReport> {
         (true, _) => Shown::MoreNew,
     };
     let Some(content) = &request.content else {
-        return each_site(call, request, |site, files, window| async move {
+        return each_site(call, request, None, |site, files, window| async move {
             Check { call, site: &site, files, substitutes: Substitutes::new(), shown }
                 .run(window)
                 .await
@@ -94,7 +94,7 @@ impl Check<'_> {
         }
         let broken: Vec<_> = findings
             .iter()
-            .filter(|(_, found)| found.merged().iter().any(is_error))
+            .filter(|(_, found)| found.merged().iter().any(Problem::is_error))
             .map(|(file, _)| scope.shown(file))
             .collect();
         if !broken.is_empty() {
@@ -144,7 +144,7 @@ impl Check<'_> {
             ));
         }
         let problems = Problems {
-            errors: listed.iter().filter(|found| is_error(&found.problem)).count(),
+            errors: listed.iter().filter(|found| found.problem.is_error()).count(),
             page: FileProblem::page(listed, &mut window),
             not_converged: not_converged.into_iter().collect(),
             suppressed_and_fixed: new_only.then_some((suppressed, fixed)),
@@ -189,8 +189,4 @@ impl Check<'_> {
             })
             .await
     }
-}
-
-fn is_error(problem: &Problem) -> bool {
-    problem.severity == Severity::Error
 }

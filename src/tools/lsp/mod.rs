@@ -10,7 +10,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(super) use diagnostics::{Check, Shown, stand_in};
-pub(super) use navigation::hover_text;
 pub use report::{Answer, Listing, LspReport, Place, Problems};
 use sites::each_site;
 

@@ -1,14 +1,13 @@
 //! The operations on one symbol.
 
 use bifrost_actors::backend::View;
-use serde_json::Value;
 
 use super::{Answer, Listing, Lsp, LspOperation, LspReport, Place};
 use crate::{
     Call, Result,
     language::{
         Fault, Question, Scope, calls,
-        features::{DEFINITION, HOVER, TYPE_DEFINITION},
+        features::{DEFINITION, TYPE_DEFINITION, hover_text},
         locate,
         mentions::Unexamined,
         target::Target,
@@ -34,21 +33,6 @@ pub async fn run(call: &Call, request: &Lsp) -> Result<LspReport> {
         }
     });
     Ok(answer.await?.into())
-}
-
-/// The server's Markdown for a position, which is empty if it has none.
-pub async fn hover_text(view: &View, position: Value) -> Result<String, Fault> {
-    fn markdown(contents: &Value) -> String {
-        match (contents, contents["language"].as_str(), contents["value"].as_str()) {
-            (Value::String(text), ..) => text.clone(),
-            (Value::Array(parts), ..) => {
-                parts.iter().map(markdown).collect::<Vec<_>>().join("\n\n")
-            }
-            (_, Some(language), Some(code)) => format!("```{language}\n{code}\n```"),
-            (.., text) => text.unwrap_or_default().to_owned(),
-        }
-    }
-    Ok(markdown(&HOVER.ask(view, position).await?["contents"]))
 }
 
 async fn hover(call: &Call, request: &Lsp, view: &View, target: &Target) -> Result<Answer, Fault> {

@@ -14,7 +14,8 @@ use crate::{
         locate,
         locations::{Locations, MAX_LABEL_WIDTH},
         mentions, symbols,
-        target::{check_length, words},
+        target::check_length,
+        words::words,
     },
     render::{clipped, counted, excerpt, page::Window, some_of},
     servers::Site,
@@ -68,7 +69,7 @@ pub async fn of_workspace(call: &Call, request: &Lsp) -> Result<LspReport> {
     let query =
         query.ok_or_else(|| Error::failed("workspaceSymbol needs `query`, the name to find."))?;
     check_length("query", query)?;
-    each_site(call, request, |site, files, window| async move {
+    each_site(call, request, Some(query), |site, files, window| async move {
         // Some servers have no project until a file is open, and the middle one is rarely a stray.
         let origin = &files[files.len() / 2];
         Question::about(call, &site, "workspaceSymbol", origin)
@@ -88,15 +89,21 @@ async fn search(
 ) -> Result<(Answer, Window), Fault> {
     let answer = WORKSPACE_SYMBOL.ask_unread(&view, json!({ "query": query })).await?;
     let wanted = query.to_owned();
-    let [exact, similar] =
+    let [exact, mut similar, loose] =
         answer.read(move |answer| Ok(by_likeness(answer.list()?, &wanted))).await?;
 
     let mut scope = Scope::of(call, &view);
-    let is_cut = exact.found.len() + similar.found.len() >= view.symbol_limit();
-    if is_cut || exact.skipped + similar.skipped > 0 {
+    let is_cut = exact.found.len() + similar.found.len() + loose.found.len() >= view.symbol_limit();
+    if is_cut || exact.skipped + similar.skipped + loose.skipped > 0 {
         scope
             .notes
             .push("incomplete: the server gave only part of its list. Use a longer query.".into());
+    }
+    if exact.found.is_empty() && similar.found.is_empty() {
+        similar = loose;
+    } else if !loose.found.is_empty() {
+        let count = counted(loose.found.len(), "loose match");
+        scope.notes.push(format!("Left out: {count}, with the query's letters scattered."));
     }
     if exact.found.is_empty() && words(query).eq([query]) {
         let mut files = mentions::files_with(call, site, &[query.to_owned()]).await?.files;
@@ -123,13 +130,20 @@ async fn search(
     ))
 }
 
-/// The places of the symbols that are named `query`, and of the others.
-fn by_likeness(symbols: Vec<symbols::Item>, query: &str) -> [Locations; 2] {
-    let [mut exact, mut similar] = <[Locations; 2]>::default();
+/// The places of the symbols that are named `query`, of those whose name holds it, and of the rest.
+fn by_likeness(symbols: Vec<symbols::Item>, query: &str) -> [Locations; 3] {
+    let [mut exact, mut similar, mut loose] = <[Locations; 3]>::default();
+    // Servers take what stands before the last word for its container.
+    let part = words(query).last().unwrap_or(query).to_lowercase();
     for symbol in symbols {
         let label = clipped(&format!("{} {}", symbol.kind(), symbol.name), MAX_LABEL_WIDTH);
         let is_exact = symbol.name == query || symbols::short_name(&symbol.name) == query;
-        if is_exact { &mut exact } else { &mut similar }.add_link(symbol.location, Some(label));
+        let list = match () {
+            () if is_exact => &mut exact,
+            () if symbol.name.to_lowercase().contains(&part) => &mut similar,
+            () => &mut loose,
+        };
+        list.add_link(symbol.location, Some(label));
     }
-    [exact, similar]
+    [exact, similar, loose]
 }

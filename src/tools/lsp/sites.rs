@@ -8,6 +8,7 @@ use crate::{
     language::{folder, locate},
     paths,
     render::{counted, page::Window, some_of},
+    search,
     servers::Site,
 };
 
@@ -15,9 +16,11 @@ use crate::{
 const MAX_SITES: usize = 4;
 
 /// `ask` gets a site, its files and the room left in the result, and gives back what room remains.
+/// If some of a folder's sites hold `word`, the others are not asked.
 pub async fn each_site<Asked: Future<Output = Result<(Answer, Window)>>>(
     call: &Call,
     request: &Lsp,
+    word: Option<&str>,
     ask: impl Fn(Site, Vec<PathBuf>, Window) -> Asked,
 ) -> Result<LspReport> {
     let path = call.absolute(&request.file_path);
@@ -27,7 +30,18 @@ pub async fn each_site<Asked: Future<Output = Result<(Answer, Window)>>>(
         return Ok(ask(site, vec![file], window).await?.0.into());
     }
 
-    let mut sources = folder::sources_in(call, &paths::canonical(&path)?).await?;
+    let path = paths::canonical(&path)?;
+    let mut sources = folder::sources_in(call, &path).await?;
+    let mut passed_over = Vec::new();
+    if let Some(word) = word.filter(|_| sources.sites.len() > 1) {
+        let holding = search::files_mentioning(call, &path, &[word.to_owned()], &[]).await?.files;
+        let lacks = |(_, files): &(Site, Vec<PathBuf>)| {
+            files.iter().all(|file| holding.binary_search(file).is_err())
+        };
+        if !sources.sites.iter().all(lacks) {
+            passed_over.extend(sources.sites.extract_if(.., |site| lacks(site)));
+        }
+    }
     let mut report = LspReport { answers: Vec::new(), left_out: Vec::new() };
     let others = sources.sites.split_off(sources.sites.len().min(MAX_SITES));
     let mut first_error = None;
@@ -44,12 +58,12 @@ pub async fn each_site<Asked: Future<Output = Result<(Answer, Window)>>>(
             }
         }
     }
+    if let Some(answer) = report.answers.first_mut().filter(|_| !passed_over.is_empty()) {
+        let roots = named(call, &passed_over);
+        answer.scope.notes.push(format!("Not asked, as no file there has that word: {roots}."));
+    }
     if !others.is_empty() {
-        let roots = some_of(
-            others
-                .iter()
-                .map(|(site, _)| format!("{} at {}", site.family.name, call.shown(&site.root))),
-        );
+        let roots = named(call, &others);
         report.left_out.push(format!("only {MAX_SITES} projects are asked at once, which leaves out {roots}. Name their folders."));
     }
     if sources.is_partial {
@@ -58,4 +72,9 @@ pub async fn each_site<Asked: Future<Output = Result<(Answer, Window)>>>(
         );
     }
     first_error.filter(|_| report.answers.is_empty()).map_or(Ok(report), Err)
+}
+
+fn named(call: &Call, sites: &[(Site, Vec<PathBuf>)]) -> String {
+    let name = |site: &Site| format!("{} at {}", site.family.name, call.shown(&site.root));
+    some_of(sites.iter().map(|(site, _)| name(site)))
 }

@@ -19,7 +19,8 @@ use crate::{
     Call, Error,
     language::{
         Fault, Feature, Scope,
-        target::{Address, word_around},
+        target::Address,
+        words::word_around,
         workspace_edit::{Planner, text_edits},
     },
     render::clipped,
@@ -118,7 +119,9 @@ async fn available(address: Address<'_>, view: &View, file: &Path) -> Result<Vec
     let lines = text.point(span.start).line..=text.point(span.end).line;
     let mut problems = view.analysis(file).await?;
     problems.retain(|problem| lines.contains(&problem.point.line));
-    let context = json!({ "diagnostics": problems.iter().filter_map(|problem| problem.diagnostic.as_deref()).collect::<Vec<_>>() });
+    let diagnostics: Vec<_> =
+        problems.iter().filter_map(|problem| problem.diagnostic.as_deref()).collect();
+    let mut context = json!({ "diagnostics": diagnostics });
 
     let word_at =
         |point: Point| text.offset_of_point(point).map(|offset| word_around(text.as_str(), offset));
@@ -129,7 +132,14 @@ async fn available(address: Address<'_>, view: &View, file: &Path) -> Result<Vec
     };
     let mut actions = Vec::new();
     // Some servers look only at the start of the range, and some only at an empty one.
-    for span in troubled.iter().map(|word| word.start..word.start).chain([span]) {
+    let spans = troubled.iter().map(|word| word.start..word.start).chain([span.clone()]);
+    let mut requests: Vec<_> = spans.map(|span| (span, context.clone())).collect();
+    // TypeScript's servers keep the actions for a whole file back until they are asked for by kind.
+    if address.line.is_none() && !is_exact {
+        context["only"] = json!(["source"]);
+        requests.push((span, context));
+    }
+    for (span, context) in requests {
         let range = lsp_types::Range::new(
             text.position(span.start, view.units()),
             text.position(span.end, view.units()),
@@ -140,7 +150,11 @@ async fn available(address: Address<'_>, view: &View, file: &Path) -> Result<Vec
                 json!({ "textDocument": document(file), "range": range, "context": context }),
             )
             .await?;
-        actions.extend(items(&found).iter().filter(|action| action["disabled"].is_null()).cloned());
+        let is_usable = |action: &&Value| {
+            action["disabled"].is_null()
+                && !view.is_viewing_action(action["kind"].as_str().unwrap_or_default())
+        };
+        actions.extend(items(&found).iter().filter(is_usable).cloned());
     }
     if !problems.is_empty()
         && !actions.iter().any(|action| {

@@ -8,7 +8,8 @@ use crate::language::{
     Fault,
     locations::Location,
     symbols::{self, Symbol},
-    target::{Target, is_comment, occurrences},
+    target::Target,
+    words::in_code,
 };
 
 /// A place where `new_name` already stands in the same scope as one of the sorted `references`.
@@ -21,11 +22,8 @@ pub async fn find(
         let file = &in_file[0].file;
         let Ok(source) = view.source(file) else { continue };
         let text = &source.text;
-        let is_code = |at: &usize| {
-            !is_comment(text.line(text.point(*at).line).unwrap_or_default())
-                && !text.as_str()[..*at].ends_with(['"', '\''])
-        };
-        let existing: Vec<usize> = occurrences(text.as_str(), new_name).filter(is_code).collect();
+        let is_unquoted = |at: &usize| !text.as_str()[..*at].ends_with(['"', '\'']);
+        let existing: Vec<usize> = in_code(text.as_str(), new_name).filter(is_unquoted).collect();
         if existing.is_empty() {
             continue;
         }

@@ -8,6 +8,7 @@ use serde_json::json;
 use super::{Outcome, Proposal};
 use crate::{
     Call, Error,
+    edit::Plan,
     language::{Fault, Feature, Scope, workspace_edit::Planner},
     trust,
 };
@@ -50,5 +51,6 @@ pub async fn propose(call: &Call, view: &View, file: &Path) -> Result<Proposal, 
                 .into(),
         );
     }
-    Ok(Proposal { scope, outcome: Outcome::Plan(planner.finish()?, None) })
+    let plan = Plan { keeps_meaning: true, ..planner.finish()? };
+    Ok(Proposal { scope, outcome: Outcome::Plan(plan, None) })
 }

@@ -12,7 +12,7 @@ use crate::{
     Call, Result,
     call::blocking,
     edit::Plan,
-    language::target::{is_comment, occurrences},
+    language::words::{is_comment, occurrences},
     paths,
     render::{
         excerpt,

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{Outcome, Proposal, Refactor, ask_for_edit, leftovers::OldName};
 use crate::{
     Call,
-    edit::files,
+    edit::{Plan, files},
     language::{
         Fault, Feature, Scope,
         mentions::{self, module_name},
@@ -49,7 +49,7 @@ pub async fn propose(
         planner.add(&ask_for_edit(view, || WILL_RENAME.ask(view, params.clone())).await?)?;
     }
     planner.add_move(file, &destination)?;
-    let plan = planner.finish()?;
+    let plan = Plan { keeps_meaning: true, ..planner.finish()? };
 
     let mut scope = Scope::of(call, view);
     if is_partial {
@@ -58,6 +58,9 @@ pub async fn propose(
         ));
     }
     request.require_whole(view, &scope, is_partial)?;
+    if mentions::is_part_of_folder(file) && file.parent() == destination.parent() {
+        return Ok(Proposal { scope, outcome: Outcome::Plan(plan, None) });
+    }
     if plan.changes.iter().all(|change| change.hunks.is_empty()) {
         let server = &view.backend().launch().server;
         let reason = if WILL_RENAME.is_offered(view) {

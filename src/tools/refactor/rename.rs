@@ -22,8 +22,9 @@ use crate::{
         Fault, Scope,
         features::{DEFINITION, RENAME},
         locations::Location,
-        target::{Target, word_around},
+        target::Target,
         usages::Usages,
+        words::word_around,
         workspace_edit::{Planner, text_edits},
     },
     servers::Site,
@@ -31,6 +32,10 @@ use crate::{
 
 /// How many further renames are asked for, at references that the first one left.
 const MAX_FOLLOW_UPS: usize = 300;
+const LAST_POSITION: Position = Position { line: u32::MAX, character: u32::MAX };
+
+/// `TextEdit`s by file and range.
+type Edits = BTreeMap<PathBuf, BTreeMap<(Position, Position), Vec<Value>>>;
 
 pub async fn propose(
     call: &Call,
@@ -79,7 +84,7 @@ pub async fn propose(
     let mut planner = Planner::new(call, view, Some(&target.name));
     if renaming.stops_short(&target, &mut edit).await? {
         for (file, edits) in renaming.follow_up(&mut edit, &references).await? {
-            planner.add_edits(&file, &edits.into())?;
+            planner.add_edits(&file, &edits.into_values().flatten().collect())?;
         }
     }
     planner.add(&edit)?;
@@ -132,17 +137,17 @@ impl Renaming<'_> {
 
     /// The edits for the `references` that `edit` leaves. Aliases that it would make at the border
     /// become plain names, as both sides now change.
-    async fn follow_up(
-        &self,
-        edit: &mut Value,
-        references: &[Location],
-    ) -> Result<BTreeMap<PathBuf, Vec<Value>>, Fault> {
-        let mut all = BTreeMap::<PathBuf, Vec<Value>>::new();
-        self.gather(edit, &mut all);
+    async fn follow_up(&self, edit: &mut Value, references: &[Location]) -> Result<Edits, Fault> {
+        let mut all = Edits::new();
+        self.gather(edit, &mut all)?;
         let mut asked = 0;
         for place in references.iter().filter(|place| dependencies::owner(&place.file).is_none()) {
-            let is_edited = |all: &BTreeMap<PathBuf, Vec<Value>>| {
-                all.get(&place.file).into_iter().flatten().any(|edit| covers(edit, place.position))
+            let is_edited = |all: &Edits| {
+                let at = place.position;
+                let before = all
+                    .get(&place.file)
+                    .and_then(|edits| edits.range(..=(at, LAST_POSITION)).next_back());
+                before.is_some_and(|((_, end), _)| at <= *end)
             };
             if is_edited(&all) {
                 continue;
@@ -161,34 +166,37 @@ impl Renaming<'_> {
                 asked += 1;
                 match RENAME.ask(self.view, self.params(&reference)).await {
                     Err(Fault::Backend(backend::Error::Rejected { .. })) => {}
-                    further => self.gather(&mut further?, &mut all),
+                    further => self.gather(&mut further?, &mut all)?,
                 }
             }
             if !is_edited(&all) && self.view.blindspots().rename {
                 let end = text
                     .position(word_around(text.as_str(), reference.offset).end, self.view.units());
-                all.entry(place.file.clone()).or_default().push(
-                    json!({ "range": Range::new(place.position, end), "newText": self.new_name }),
-                );
+                let edit =
+                    json!({ "range": Range::new(place.position, end), "newText": self.new_name });
+                all.entry(place.file.clone())
+                    .or_default()
+                    .insert((place.position, end), vec![edit]);
             }
         }
         Ok(all)
     }
 
     /// Moves the text edits of `edit` that are not yet in `all` there.
-    fn gather(&self, edit: &mut Value, all: &mut BTreeMap<PathBuf, Vec<Value>>) {
+    fn gather(&self, edit: &mut Value, all: &mut Edits) -> Result<(), Fault> {
         for (file, edits) in text_edits(edit) {
-            let known = all.entry(file).or_default();
-            let earlier = known.len();
+            let mut new = BTreeMap::<_, Vec<Value>>::new();
             for mut edit in edits.as_array_mut().map(std::mem::take).unwrap_or_default() {
                 if self.makes_alias(&edit) {
                     edit["newText"] = self.new_name.into();
                 }
-                if known[..earlier].iter().all(|known| known["range"] != edit["range"]) {
-                    known.push(edit);
-                }
+                let Range { start, end } = Range::deserialize(&edit["range"])?;
+                new.entry((start, end)).or_default().push(edit);
             }
+            let known = all.entry(file).or_default();
+            new.into_iter().for_each(|(range, edits)| _ = known.entry(range).or_insert(edits));
         }
+        Ok(())
     }
 
     fn makes_alias(&self, edit: &Value) -> bool {
@@ -196,9 +204,4 @@ impl Renaming<'_> {
         names == Some((self.old_name, self.new_name))
             || names == Some((self.new_name, self.old_name))
     }
-}
-
-fn covers(edit: &Value, position: Position) -> bool {
-    Range::deserialize(&edit["range"])
-        .is_ok_and(|range| (range.start..=range.end).contains(&position))
 }

@@ -119,6 +119,16 @@ impl View {
         self.backend.dialect().habits().open_limit / 2
     }
 
+    /// How many files a check should ask about at once.
+    pub fn checks_at_once(&self) -> usize {
+        self.backend.dialect().habits().checks_at_once
+    }
+
+    /// Whether a code action of this `kind` only shows something to a person.
+    pub fn is_viewing_action(&self, kind: &str) -> bool {
+        self.backend.dialect().habits().viewing_actions.contains(&kind)
+    }
+
     /// The answers in which the server leaves out files beyond its main project.
     pub fn blindspots(&self) -> Blindspots {
         self.backend.dialect().blindspots(self.backend.launch())

@@ -49,7 +49,7 @@ impl Outcome {
             }
             Some("compiler-message") => {
                 let Some((file, problem)) = read_problem(root, &message["message"]) else { return };
-                if problem.severity == Severity::Error {
+                if problem.is_error() {
                     self.failed_packages.extend(
                         message["manifest_path"]
                             .as_str()
@@ -104,9 +104,7 @@ impl Outcome {
     }
 
     fn doubt_about(&self, root: &Path, file: &Path) -> Option<String> {
-        let has_error = |problems: &Vec<Problem>| {
-            problems.iter().any(|problem| problem.severity == Severity::Error)
-        };
+        let has_error = |problems: &Vec<Problem>| problems.iter().any(Problem::is_error);
         if let Some(failure) = &self.failure {
             Some(format!("cargo check could not run: {failure}"))
         } else if self.compiled.contains(file) || self.problems.get(file).is_some_and(has_error) {

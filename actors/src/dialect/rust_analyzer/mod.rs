@@ -14,7 +14,7 @@ use cargo_check::CargoCheck;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::{Dialect, Habits, Reach, fence, for_each_file, pull};
+use super::{Dialect, Habits, Reach, check_each, fence, for_each_file, pull};
 use crate::{
     backend::{Backend, Batch, Error, Signals, View, lock},
     problem::{FileFindings, Findings},
@@ -98,7 +98,7 @@ impl Dialect for RustAnalyzer {
         // Cargo would only queue for the lock that the server holds while it builds macros.
         let is_ready = view.ready().await?;
         let build = (no_build.is_none() && is_ready).then(|| self.cargo.start(view.backend()));
-        let mut findings = for_each_file(files, |file| pull(view, file)).await?;
+        let mut findings = check_each(files, |file| pull(view, file)).await?;
         findings
             .values_mut()
             .for_each(|found| found.is_analysed = is_ready && found.doubt.is_none());
