@@ -70,8 +70,17 @@ impl SinkError for Unsearched {
     }
 
     fn error_io(error: io::Error) -> Self {
-        Self::Unreadable(error)
+        // The searcher has no kind of error for its heap limit, only these words.
+        match error.to_string().starts_with("configured allocation limit") {
+            true => too_large("a line with its context"),
+            false => Self::Unreadable(error),
+        }
     }
+}
+
+fn too_large(what: &str) -> Unsearched {
+    let limit = format!("over the {} MB limit for {what}", MAX_HELD_BYTES >> 20);
+    Unsearched::Unreadable(io::Error::other(limit))
 }
 
 /// One thread's means of searching.
@@ -224,8 +233,7 @@ impl<F: FnMut(Line) -> bool> Lines<'_, F> {
         let mut bytes = Vec::new();
         let mut stream = stream.take(MAX_HELD_BYTES as u64 + 1);
         if stream.read_to_end(&mut bytes).map_err(Unsearched::Unreadable)? > MAX_HELD_BYTES {
-            let limit = format!("over the {} MB limit for multiline", MAX_HELD_BYTES >> 20);
-            return Err(Unsearched::Unreadable(io::Error::other(limit)));
+            return Err(too_large("multiline"));
         }
         self.of_slice(searcher, &bytes)
     }

@@ -34,6 +34,21 @@ fn the_mode_is_kept_and_the_journal_is_private() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn extended_attributes_are_kept() {
+    use rustix::fs::{XattrFlags, getxattr, setxattr};
+    // The usual temporary folder may be in memory, where older kernels have no such attributes.
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let file = folder.path().join("a");
+    fs::write(&file, "a\n").unwrap();
+    setxattr(&file, "user.note", b"kept", XattrFlags::empty()).unwrap();
+    Project::new(&[]).edit(&format!("[{}]\nFIND \"a\"\n+b", file.display()));
+    let mut value = [0; 4];
+    getxattr(&file, "user.note", &mut value[..]).unwrap();
+    assert_eq!((&value, fs::read(&file).unwrap()), (b"kept", b"b\n".into()));
+}
+
 #[test]
 fn a_symbolic_link_stays_a_link() {
     let project = Project::with("a\n");

@@ -158,3 +158,13 @@ fn what_would_exhaust_time_or_memory_is_refused_or_made_small() {
     }
     assert_has(&mcp.ok("glob", json!({ "type": "cpp,".repeat(20_000) })), &["a.cpp"]);
 }
+
+#[test]
+fn a_line_past_the_limit_is_named_as_such() {
+    let sandbox = Sandbox::new(&[]);
+    let file = std::fs::File::create(sandbox.dir.join("zeros")).unwrap();
+    file.set_len((256 << 20) + 1).unwrap();
+    let ran = sandbox.run(&["grep", "needle", "zeros"]);
+    assert_has(&ran.stderr, &["incomplete", "zeros: over the 256 MB limit for a line"]);
+    assert_eq!(ran.code, Some(2));
+}

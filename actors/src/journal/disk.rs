@@ -124,8 +124,11 @@ pub fn create(path: &Path, content: &[u8], access: Option<Access>, like: &Path) 
 /// Access lists and security labels are extended attributes. Those that may not be set are skipped.
 #[cfg(any(target_os = "linux", target_os = "macos"))]
 fn copy_attributes(from: &Path, to: &File) {
-    use rustix::fs::{XattrFlags, fsetxattr, getxattr, listxattr};
-    let mut names = [0u8; 4096];
+    use rustix::fs::{XattrFlags, fsetxattr, getxattr, listxattr, listxattr_query};
+    let mut names = match listxattr_query(from) {
+        Ok(0) | Err(_) => return,
+        Ok(size) => vec![0u8; size],
+    };
     let length = listxattr(from, &mut names[..]).unwrap_or(0);
     for name in names[..length].split(|&byte| byte == 0).filter(|name| !name.is_empty()) {
         let mut value = vec![0u8; 1 << 16];
