@@ -1,16 +1,17 @@
 //! Serving over standard input and output.
 
-use std::{
-    io,
-    pin::Pin,
-    task::{Context, Poll, ready},
-    time::Duration,
-};
+use std::{io, sync::Arc, time::Duration};
 
-use rmcp::{ServiceExt, service::ServerInitializeError};
+use rmcp::{
+    ErrorData, RoleServer, ServiceExt,
+    model::{ClientJsonRpcMessage, RequestId, ServerJsonRpcMessage},
+    service::ServerInitializeError,
+    transport::{Transport, async_rw::AsyncRwTransport},
+};
+use serde::{Deserialize, de::IgnoredAny};
 use tokio::{
-    io::{AsyncRead, ReadBuf},
-    sync::oneshot,
+    io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, BufReader, Empty},
+    sync::SetOnce,
 };
 
 use super::Server;
@@ -19,45 +20,113 @@ use crate::{Error, Result};
 /// How long calls get to answer once the client has closed the input. A script that pipes its
 /// requests in still gets quick answers, and a client that is leaving is not kept.
 const LAST_ANSWERS_TIME: Duration = Duration::from_millis(500);
+/// Well above the largest file or patch, so that the tools refuse those in their own words.
+const MAX_MESSAGE_BYTES: usize = 128 << 20;
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 impl Server {
     /// Serves standard input and output until the client leaves.
     pub async fn serve_stdio(self) -> Result<()> {
         let (reader, writer) = rmcp::transport::io::stdio_pipes();
-        let (open, closed) = oneshot::channel();
-        let running = match self.serve((Input { reader, open: Some(open) }, writer)).await {
-            Ok(running) => running,
-            Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
-            Err(error) => return Err(Error::failed(error)),
+        let input_end = Arc::new(SetOnce::new());
+        let lines = Lines {
+            reader: BufReader::with_capacity(64 << 10, reader),
+            line: Vec::new(),
+            output: AsyncRwTransport::new(tokio::io::empty(), writer),
+            input_end: input_end.clone(),
         };
         let overdue = async {
-            _ = closed.await;
+            input_end.wait().await;
             tokio::time::sleep(LAST_ANSWERS_TIME).await;
         };
-        tokio::select! {
-            ended = running.waiting() => ended.map(drop).map_err(Error::failed),
-            () = overdue => Ok(()),
+        match self.serve(lines).await {
+            Ok(running) => tokio::select! {
+                ended = running.waiting() => drop(ended.map_err(Error::failed)?),
+                () = overdue => {}
+            },
+            Err(ServerInitializeError::ConnectionClosed(_)) => {}
+            Err(error) => return Err(Error::failed(error)),
         }
+        input_end.get().cloned().unwrap_or(Ok(()))
     }
 }
 
-/// A reader that drops `open` at the end of its input.
-struct Input<Reader> {
-    reader: Reader,
-    open: Option<oneshot::Sender<()>>,
+/// One message a line. rmcp's own reader drops a request that is too long or holds half a surrogate
+/// pair, and the client would wait for its answer forever.
+struct Lines<Reader, Writer: AsyncWrite> {
+    reader: BufReader<Reader>,
+    /// What has arrived of the next message. It is kept here as `receive` is often cancelled.
+    line: Vec<u8>,
+    output: AsyncRwTransport<RoleServer, Empty, Writer>,
+    input_end: Arc<SetOnce<Result<()>>>,
 }
 
-impl<Reader: AsyncRead + Unpin> AsyncRead for Input<Reader> {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-        buffer: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
-        let room = buffer.remaining();
-        let read = ready!(Pin::new(&mut self.reader).poll_read(context, buffer));
-        if room > 0 && buffer.remaining() == room {
-            self.open = None;
-        }
-        Poll::Ready(read)
+impl<Reader: AsyncRead + Unpin, Writer: AsyncWrite> Lines<Reader, Writer> {
+    async fn next_line(&mut self) -> Option<Vec<u8>> {
+        let room = MAX_MESSAGE_BYTES + 1 - self.line.len();
+        let read = (&mut self.reader).take(room as u64).read_until(b'\n', &mut self.line).await;
+        let end = match std::mem::take(&mut self.line) {
+            line if line.len() > MAX_MESSAGE_BYTES => Err(Error::Failed(format!(
+                "The client sent a message of over {} MiB, so the connection was closed.",
+                MAX_MESSAGE_BYTES >> 20
+            ))),
+            line if read.is_ok() && !line.is_empty() => return Some(line),
+            _ => Ok(()),
+        };
+        _ = self.input_end.set(end);
+        None
     }
+}
+
+impl<Reader, Writer> Transport<RoleServer> for Lines<Reader, Writer>
+where
+    Reader: AsyncRead + Send + Unpin,
+    Writer: AsyncWrite + Send + Unpin + 'static,
+{
+    type Error = io::Error;
+
+    fn send(
+        &mut self,
+        message: ServerJsonRpcMessage,
+    ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        self.output.send(message)
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        loop {
+            let line = self.next_line().await?;
+            let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&line);
+            match serde_json::from_slice(line).map_err(|error| refusal(line, &error)) {
+                Ok(message) => return Some(message),
+                // As a task, the refusal is sent even if this future is dropped.
+                Err(Some(refusal)) => _ = tokio::spawn(self.output.send(refusal)).await,
+                Err(None) => {}
+            }
+        }
+    }
+
+    async fn close(&mut self) -> io::Result<()> {
+        self.output.close().await
+    }
+}
+
+/// The answer to a line that is no message. A notification gets none, nor does what is not JSON.
+fn refusal(line: &[u8], error: &serde_json::Error) -> Option<ServerJsonRpcMessage> {
+    #[derive(Deserialize)]
+    struct Envelope {
+        id: Option<RequestId>,
+        method: Option<IgnoredAny>,
+    }
+
+    // Skipping a value checks neither its depth nor its escapes.
+    let id = match serde_json::from_str(&String::from_utf8_lossy(line)) {
+        Ok(Envelope { id, method: Some(_) }) => Some(id?),
+        _ if error.is_data() => None,
+        _ => return None,
+    };
+    let message = format!(
+        "The request cannot be read: {error}. It must be JSON-RPC in UTF-8, with no half of a \
+        surrogate pair, and nested under 128 deep. Nothing was done."
+    );
+    Some(ServerJsonRpcMessage::error(ErrorData::invalid_request(message, None), id))
 }

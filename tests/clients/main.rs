@@ -4,6 +4,7 @@ mod catalog;
 mod help;
 mod hook;
 mod hook_input;
+mod messages;
 mod plugin;
 mod setup;
 #[path = "../support/mod.rs"]
