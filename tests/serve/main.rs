@@ -4,6 +4,7 @@
 mod dashboard;
 mod doctor;
 mod event_log;
+mod generic;
 #[cfg(unix)]
 mod lifetime;
 #[cfg(unix)]

@@ -7,12 +7,14 @@ use std::{
 };
 
 use async_trait::async_trait;
-use tokio::time::Instant;
+use serde_json::{Value, json};
+use tokio::time::{Instant, timeout};
 
-use super::{Dialect, Habits, check_each, pull};
+use super::{Dialect, Habits, check_each, for_each_file, pull};
 use crate::{
-    backend::{Backend, Error, Signals, View},
-    problem::{FileFindings, Findings},
+    backend::{Backend, Batch, Error, Signals, View},
+    problem::{FileFindings, Findings, Problem},
+    protocol::document,
 };
 
 /// How long after its handshake a server may take to announce that it is indexing.
@@ -21,8 +23,12 @@ const START_GRACE: Duration = Duration::from_secs(1);
 const QUIET: Duration = Duration::from_millis(300);
 /// How long an idle server may take to publish.
 const PUBLISH_GRACE: Duration = Duration::from_secs(4);
+/// How long a server may take to read a changed text. R's gives no outline of one that does not parse.
+const READ_GRACE: Duration = Duration::from_secs(1);
 /// How long a server that never reports progress may still be indexing.
 const SILENT_INDEXING: Duration = Duration::from_secs(60);
+
+const OUTLINE: &str = "textDocument/documentSymbol";
 
 pub struct Generic;
 
@@ -38,10 +44,36 @@ impl Dialect for Generic {
         }
     }
 
+    fn observe(&self, method: &str, params: &Value, signals: &mut Signals) {
+        // jdtls says so when a build file has errors, and then finds nothing in that project.
+        if method == "language/status" && params["type"] == "ProjectStatus" {
+            signals.complaint = (params["message"] != "OK")
+                .then(|| "the project did not load cleanly; see whether it builds".into());
+        }
+    }
+
     fn ready_at(&self, signals: &Signals) -> Option<Instant> {
         let after_grace =
             signals.initialized_at.filter(|_| signals.progress.is_empty())? + START_GRACE;
         Some(signals.progress_ended_at.map_or(after_grace, |ended| after_grace.max(ended + QUIET)))
+    }
+
+    /// A server may put off reading a changed text, and meanwhile answer about other files from the
+    /// old one, as intelephense and R's do. To give the text's outline it must read it.
+    async fn settle(&self, backend: &Backend, batch: &Batch) -> Result<(), Error> {
+        if !backend.signals().offers("/documentSymbolProvider", OUTLINE) {
+            return Ok(());
+        }
+        let mut open = batch.edited.clone();
+        open.retain(|file| backend.version_of(file).is_some());
+        let read = for_each_file(&open, |file| async move {
+            let outline = backend.exchange(OUTLINE, json!({ "textDocument": document(file) }));
+            match timeout(READ_GRACE, outline).await {
+                Ok(Ok(_) | Err(Error::Rejected { .. })) | Err(_) => Ok(()),
+                Ok(Err(error)) => Err(error),
+            }
+        });
+        read.await.map(drop)
     }
 
     async fn confirms_empty(&self, backend: &Backend) -> Result<bool, Error> {
@@ -68,8 +100,7 @@ impl Generic {
             self.pushed(view, file, if offers_pull { QUIET } else { PUBLISH_GRACE }).await?;
         Ok(match (pulled, pushed) {
             (Some(mut pulled), Some(pushed)) => {
-                let place =
-                    |problem: &crate::problem::Problem| (problem.point, problem.fingerprint());
+                let place = |problem: &Problem| (problem.point, problem.fingerprint());
                 let known: Vec<_> = pulled.analysis.iter().map(place).collect();
                 pulled.analysis.extend(
                     pushed.analysis.into_iter().filter(|problem| !known.contains(&place(problem))),
