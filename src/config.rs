@@ -14,6 +14,7 @@ use serde_json::Value;
 use crate::{Error, Result, paths, render::nearest};
 
 const MAX_BYTES: u64 = 1 << 20;
+const LOCAL_FILE: &str = ".lsp.json";
 const GENERAL_KEY: &str = "bifrost";
 const GENERAL_FIELDS: &[&str] = &["callTimeout", "idleTimeout", "maxServers"];
 const FAMILY_FIELDS: &[&str] = &[
@@ -97,13 +98,29 @@ impl Config {
         let named = explicit.map(Path::to_owned).or_else(|| {
             std::env::var_os("BIFROST_CONFIG").filter(|name| !name.is_empty()).map(PathBuf::from)
         });
-        let usual = [".lsp.json", "~/.bifrost/lsp.json", "~/.claude/skills/lsp-local/.lsp.json"];
-        let found = || {
-            usual.iter().map(|name| paths::absolute(launch_dir, name)).find(|file| file.exists())
-        };
-        let Some(file) = named.map(|name| paths::absolute(launch_dir, name)).or_else(found) else {
-            return Ok(Self::default());
-        };
+        if let Some(name) = named {
+            return Self::read(paths::absolute(launch_dir, name));
+        }
+        let usual = [LOCAL_FILE, "~/.bifrost/lsp.json", "~/.claude/skills/lsp-local/.lsp.json"];
+        let mut found = usual
+            .iter()
+            .map(|name| paths::absolute(launch_dir, name))
+            .filter(|file| file.exists())
+            .peekable();
+        // It names programs to run, and anyone could have put it there.
+        let planted = found
+            .next_if(|file| paths::is_shared(launch_dir) && *file == launch_dir.join(LOCAL_FILE));
+        let mut config = found.next().map(Self::read).transpose()?.unwrap_or_default();
+        config.warnings.extend(planted.map(|file| {
+            format!(
+                "{} is ignored, as any user can write to its folder. To use it, pass --config.",
+                file.display()
+            )
+        }));
+        Ok(config)
+    }
+
+    fn read(file: PathBuf) -> Result<Self> {
         let refuse = |reason: String| {
             Error::Failed(format!("The configuration {} cannot be used: {reason}", file.display()))
         };
@@ -113,7 +130,7 @@ impl Config {
         }
         let bytes = fs::read(&file).map_err(|error| refuse(error.to_string()))?;
         let mut config = Self::parse(&text::decode(&bytes)).map_err(refuse)?;
-        let folder = file.parent().unwrap_or(launch_dir);
+        let folder = file.parent().unwrap_or(&file);
         for command in config.families.iter_mut().filter_map(|(_, entry)| entry.command.as_mut()) {
             *command = anchored(folder, command);
         }

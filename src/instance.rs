@@ -56,13 +56,10 @@ pub(crate) struct Shared {
 impl Bifrost {
     /// Starts the supervisor on the current Tokio runtime. Language servers start on first use.
     pub async fn start(options: Options) -> Result<Self> {
-        let launch_dir = paths::canonical(
-            &options
-                .launch_dir
-                .clone()
-                .map_or_else(std::env::current_dir, Ok)
-                .map_err(Error::failed)?,
-        )?;
+        let launch_dir = options.launch_dir.clone().map_or_else(std::env::current_dir, Ok);
+        let launch_dir = paths::canonical(&launch_dir.map_err(|error| {
+            Error::Failed(format!("The current folder cannot be used: {error}. Change to another."))
+        })?)?;
         let home = options
             .home
             .clone()

@@ -67,6 +67,27 @@ pub fn is_too_broad(folder: &Path) -> bool {
     folder.parent().is_none() || HOME.as_ref().is_some_and(|home| home.starts_with(folder))
 }
 
+/// Whether any user may put files in `folder`, as in `/tmp`.
+pub fn is_shared(folder: &Path) -> bool {
+    // Write permission alone says nothing, as Windows drives and container volumes give it to all.
+    #[cfg(unix)]
+    return folder
+        .metadata()
+        .is_ok_and(|metadata| std::os::unix::fs::MetadataExt::mode(&metadata) & 0o1002 == 0o1002);
+    #[cfg(not(unix))]
+    return folder == std::env::temp_dir();
+}
+
+/// The home folder and shared ones are not one project, whatever stray marker lies there.
+pub fn can_be_a_project(folder: &Path) -> bool {
+    !is_shared(folder) && !is_too_broad(folder)
+}
+
+/// The repository that holds `folder`, unless it is one of dotfiles or a stray one in `/tmp`.
+pub fn project_repository(folder: &Path) -> Option<&Path> {
+    repository(folder).filter(|repository| can_be_a_project(repository))
+}
+
 /// `path` as one word of a shell command.
 pub fn quoted(path: &Path) -> String {
     let text = path.to_string_lossy();

@@ -11,7 +11,7 @@ use bifrost_actors::{private, text};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Call, Error, Result, paths, servers::root};
+use crate::{Call, Error, Result, paths};
 
 const FORMAT_VERSION: u64 = 1;
 
@@ -30,8 +30,8 @@ struct Stored {
 
 pub fn judge(call: &Call, root: &Path) -> Result<Trust> {
     let trusted = |reason: String| Ok(Trust { trusted: true, reason });
-    let repository = root::repository(&call.dir);
-    if !paths::is_too_broad(&call.dir) && root.starts_with(repository.unwrap_or(&call.dir)) {
+    let repository = paths::project_repository(&call.dir);
+    if paths::can_be_a_project(&call.dir) && root.starts_with(repository.unwrap_or(&call.dir)) {
         return trusted("it is in the launch directory or its repository".into());
     }
     if repository.is_some_and(|repository| {
@@ -42,14 +42,15 @@ pub fn judge(call: &Call, root: &Path) -> Result<Trust> {
     if let Some(folder) = call.trusted.iter().find(|folder| root.starts_with(folder)) {
         return trusted(format!("--trust {}", folder.display()));
     }
+    let why_not = match root.starts_with(&call.dir) {
+        true => "a home, root or shared folder is not trusted for being the launch directory",
+        false => "it is outside the launch directory and the trust list",
+    };
     match list(&call.bifrost.home)?.iter().find(|folder| root.starts_with(folder)) {
         Some(folder) => trusted(format!("{} is on the trust list", folder.display())),
         None => Ok(Trust {
             trusted: false,
-            reason: format!(
-                "it is outside the launch directory and the trust list; to trust it, run `{}`",
-                command(root)
-            ),
+            reason: format!("{why_not}; to trust it, run `{}`", command(root)),
         }),
     }
 }
@@ -82,7 +83,6 @@ pub fn list(home: &Path) -> Result<BTreeSet<PathBuf>> {
 }
 
 /// Changes the remembered folders, safely against another process that does the same.
-#[cfg_attr(not(feature = "cli"), expect(dead_code))]
 pub fn update<T>(home: &Path, change: impl FnOnce(&mut BTreeSet<PathBuf>) -> T) -> Result<T> {
     let in_home = |error: io::Error| Error::io(home, &error);
     private::create_folder(home).map_err(in_home)?;
@@ -124,6 +124,6 @@ fn worktrees(repository: &Path) -> Vec<PathBuf> {
     let git_entries = linked.chain(common.ends_with(".git").then(|| common.clone()));
     git_entries
         .filter_map(|entry| Some(entry.parent()?.to_owned()))
-        .filter(|folder| !paths::is_too_broad(folder))
+        .filter(|folder| paths::can_be_a_project(folder))
         .collect()
 }

@@ -1,18 +1,13 @@
 //! Commands that ask, find, install and trust language servers.
 
-use std::path::PathBuf;
-
 use serde::Serialize;
 
-use super::Session;
+use super::{Session, resolve::resolve, trust::Trust};
 use crate::{
-    Error, Result,
+    Result,
     call::blocking,
-    language::locate,
-    paths,
-    servers::{self, install},
+    servers::install,
     tools::{Lsp, Refactor, Report, Status},
-    trust::{self, Trust},
 };
 
 #[derive(clap::Subcommand)]
@@ -50,16 +45,7 @@ Examples:
     #[command(
         after_help = "Examples:\n  bifrost trust ~/code\n  bifrost trust --remove ~/code\n  bifrost trust --list"
     )]
-    Trust {
-        #[arg(required_unless_present = "list")]
-        dir: Option<PathBuf>,
-        /// Print the trusted folders
-        #[arg(long, conflicts_with_all = ["dir", "remove"])]
-        list: bool,
-        /// Stop trusting the folder
-        #[arg(long)]
-        remove: bool,
-    },
+    Trust(Trust),
 }
 
 impl Command {
@@ -67,20 +53,18 @@ impl Command {
         match self {
             Self::Lsp(request) => session.run(request).await,
             Self::Refactor(request) => session.run(request).await,
-            Self::Resolve { file } => Ok(session.print(&resolve(session, &file).await?)),
+            Self::Resolve { file } => Ok(session.print(&resolve(&session.call(), &file).await?)),
             Self::Install { names } => {
                 let recipes =
                     names.iter().map(|name| install::recipe(name)).collect::<Result<Vec<_>>>()?;
-                let home = session.call().await?.bifrost.home.clone();
+                let home = session.call().bifrost.home.clone();
                 let installed =
                     recipes.iter().map(|recipe| format!("Installed {}.", recipe.server)).collect();
                 blocking(move || recipes.iter().try_for_each(|recipe| recipe.install(&home)))
                     .await??;
                 Ok(session.print(&Lines(installed)))
             }
-            Self::Trust { dir, remove, .. } => {
-                Ok(session.print(&change_trust(session, dir, remove).await?))
-            }
+            Self::Trust(trust) => Ok(session.print(&Lines(trust.run(&session.call())?))),
         }
     }
 }
@@ -91,100 +75,5 @@ struct Lines(Vec<String>);
 impl Report for Lines {
     fn text(&self) -> String {
         self.0.join("\n")
-    }
-}
-
-async fn change_trust(session: &Session, folder: Option<PathBuf>, remove: bool) -> Result<Lines> {
-    let call = session.call().await?;
-    let home = &call.bifrost.home;
-    let Some(folder) = folder.map(|folder| call.absolute(folder)) else {
-        return Ok(Lines(
-            trust::list(home)?.iter().map(|folder| folder.display().to_string()).collect(),
-        ));
-    };
-    let folder = paths::canonical_once_created(&folder);
-    let shown = folder.display().to_string();
-    let line = if remove {
-        if !trust::update(home, |folders| folders.remove(&folder))? {
-            return Err(Error::Failed(format!(
-                "{shown} is not on the trust list. See `bifrost trust --list`."
-            )));
-        }
-        format!("Removed {shown} from the trust list.")
-    } else if folder.is_dir() {
-        trust::update(home, |folders| folders.insert(folder))?;
-        format!("Language servers may now run the code of every project in {shown}.")
-    } else {
-        return Err(Error::Failed(format!("{shown} is not a folder.")));
-    };
-    Ok(Lines(vec![line]))
-}
-
-#[derive(Serialize)]
-struct Resolution {
-    family: String,
-    family_reason: String,
-    root: PathBuf,
-    root_reason: String,
-    trust: Trust,
-    executable: Option<PathBuf>,
-    arguments: Vec<String>,
-    executable_reason: String,
-    config: Option<PathBuf>,
-    warnings: Vec<String>,
-}
-
-async fn resolve(session: &Session, file: &str) -> Result<Resolution> {
-    let call = session.call().await?;
-    let (site, file) = locate(&call, file).await?;
-    let resolved = servers::resolve(&call, &site);
-    let config = &call.bifrost.families()?.config;
-    Ok(Resolution {
-        family: site.family.name.clone(),
-        family_reason: format!("it handles .{}", file.extension().unwrap_or_default().display()),
-        executable_reason: match &resolved {
-            Ok(resolved) => format!("{}, from {}", resolved.launch.server, resolved.source),
-            Err(error) => error.to_string(),
-        },
-        arguments: resolved.iter().flat_map(|resolved| resolved.launch.args.clone()).collect(),
-        executable: resolved.ok().map(|resolved| resolved.launch.program),
-        root: site.root,
-        root_reason: site.root_reason,
-        trust: site.trust,
-        config: config.file.clone(),
-        warnings: config.warnings.clone(),
-    })
-}
-
-impl Report for Resolution {
-    fn text(&self) -> String {
-        let command = self
-            .executable
-            .iter()
-            .map(|program| program.display().to_string())
-            .chain(self.arguments.clone())
-            .collect::<Vec<_>>()
-            .join(" ");
-        let mut lines = vec![
-            format!("family: {} ({})", self.family, self.family_reason),
-            format!(
-                "executable: {} ({})",
-                if command.is_empty() { "unavailable" } else { &command },
-                self.executable_reason
-            ),
-            format!("root: {} ({})", self.root.display(), self.root_reason),
-            format!(
-                "trust: {} ({})",
-                if self.trust.trusted { "trusted" } else { "untrusted" },
-                self.trust.reason
-            ),
-        ];
-        lines.extend(self.config.iter().map(|file| format!("config: {}", file.display())));
-        lines.extend(self.warnings.iter().map(|warning| format!("warning: {warning}")));
-        lines.join("\n")
-    }
-
-    fn status(&self) -> Status {
-        if self.executable.is_some() { Status::Success } else { Status::Negative }
     }
 }

@@ -34,7 +34,7 @@ impl Mcp {
         let host = Host::start(&session.bifrost, Role::Mcp, None).ok();
         let ended = tokio::select! {
             ended = server.serve_stdio() => ended,
-            () = told_to_end => Ok(()),
+            _ = told_to_end => Ok(()),
         };
         if let Some(host) = host {
             host.close().await;

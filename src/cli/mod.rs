@@ -10,11 +10,13 @@ mod flags;
 mod language;
 mod lasting;
 mod remote;
+mod resolve;
 mod search;
 mod servers;
 mod session;
 mod signals;
 mod terminal;
+mod trust;
 mod work;
 
 use std::process::ExitCode;
@@ -115,7 +117,7 @@ async fn run(command: Command, flags: Flags) -> Result<Status> {
         Command::Servers(command) => command.run(&session).await,
         Command::Dashboard(command) => command.run(&session).await,
         Command::Doctor(command) => command.run(&session).await,
-        Command::Clients(command) => command.run(&session).await,
+        Command::Clients(command) => command.run(&session),
     };
     session.bifrost.shut_down().await;
     ended

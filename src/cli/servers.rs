@@ -48,7 +48,7 @@ struct Running {
 
 impl Servers {
     pub async fn run(self, session: &Session) -> Result<Status> {
-        let call = session.call().await?;
+        let call = session.call();
         let home = &call.bifrost.home;
         let root = self.root.map(|root| paths::canonical_once_created(&call.absolute(root)));
         let mut incomplete = Vec::new();

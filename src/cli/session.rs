@@ -2,9 +2,10 @@
 
 use std::{io, time::Duration};
 
-use super::{remote, terminal, work::Work};
+use super::{remote, signals, terminal, work::Work};
 use crate::{
-    Bifrost, Call, Result,
+    Bifrost, Call, Error, Result,
+    call::blocking,
     tools::{Reply, Report, Status, Tool},
 };
 
@@ -19,31 +20,49 @@ pub struct Session {
 
 impl Session {
     /// A call in this process.
-    pub async fn call(&self) -> Result<Call> {
+    pub fn call(&self) -> Call {
         let configured =
             self.bifrost.0.families().ok().and_then(|families| families.config.call_timeout());
-        Ok(Call {
+        Call {
             structured: self.json,
             ..self.bifrost.call().with_timeout(configured.unwrap_or(COMMAND_TIMEOUT))
-        })
+        }
     }
 
     /// Runs a tool that is in the registry, and prints its reply.
     pub async fn run<T: Tool>(&self, request: T) -> Result<Status> {
         let work = Work::of(request)?;
-        Ok(terminal::print(terminal::with_progress(self.reply_to(work)).await?))
+        if !work.writes() {
+            return Ok(terminal::print(terminal::with_progress(self.reply_to(work)).await));
+        }
+        // Dying at once could leave half of a batch in place until the next command rolls it back.
+        let told_to_end = signals::end_request()?;
+        let answered = async {
+            let reply = terminal::with_progress(self.reply_to(work)).await;
+            // A full pipe must not keep the signal waiting.
+            blocking(move || terminal::print(reply)).await
+        };
+        let signal = tokio::select! {
+            biased;
+            status = answered => return status,
+            signal = told_to_end => signal,
+        };
+        self.bifrost.shut_down().await;
+        let outcome = "Interrupted. `bifrost history` shows whether the change was applied.";
+        terminal::print(Error::failed(outcome).into());
+        signals::die_of(signal)
     }
 
     /// Carries out work that prints as it goes, and so shows no progress.
     pub async fn stream(&self, work: Work) -> Result<Status> {
-        Ok(terminal::print(self.reply_to(work).await?))
+        Ok(terminal::print(self.reply_to(work).await))
     }
 
     /// From a `bifrost serve` that is set up as this command is, or else from this process.
-    async fn reply_to(&self, work: Work) -> Result<Reply> {
-        match remote::forward(&self.call().await?, &work).await {
-            Some(reply) => Ok(reply),
-            None => Ok(work.run(&self.call().await?, io::stdout(), io::stderr()).await),
+    async fn reply_to(&self, work: Work) -> Reply {
+        match remote::forward(&self.call(), &work).await {
+            Some(reply) => reply,
+            None => work.run(&self.call(), io::stdout(), io::stderr()).await,
         }
     }
 

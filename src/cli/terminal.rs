@@ -1,7 +1,7 @@
 //! Printing replies: exact in a pipe, and safe and coloured on a terminal.
 
 use std::{
-    io::{IsTerminal, Write},
+    io::{self, IsTerminal, Write},
     time::Duration,
 };
 
@@ -12,6 +12,7 @@ use anstream::{
 use anstyle::{AnsiColor, Style};
 use tokio::time::{Instant, interval_at};
 
+use super::search::finish_writing;
 use crate::{
     render::printable,
     tools::{Reply, Status},
@@ -24,23 +25,26 @@ const WARNING_MARKERS: [&str; 6] =
 
 /// Prints a result to standard output, or an error to standard error.
 pub fn print(reply: Reply) -> Status {
-    match &reply.structured {
-        Some(structured) => _ = writeln!(std::io::stdout(), "{structured}"),
-        None if reply.status.is_error() => write(std::io::stderr(), &reply.text),
-        None => write(std::io::stdout(), &reply.text),
-    }
-    reply.status
+    let written = match &reply.structured {
+        Some(structured) => write(io::stdout(), &structured.to_string(), json_line),
+        None if reply.status.is_error() => {
+            _ = write(io::stderr(), &reply.text, text_line);
+            Ok(())
+        }
+        None => write(io::stdout(), &reply.text, text_line),
+    };
+    finish_writing(written).map_or_else(|error| print(error.into()), |()| reply.status)
 }
 
 /// Awaits `work`, and counts the seconds on a terminal if it takes long.
 pub async fn with_progress<T>(work: impl Future<Output = T>) -> T {
-    if !std::io::stderr().is_terminal() {
+    if !io::stderr().is_terminal() {
         return work.await;
     }
     let started = Instant::now();
     let mut ticks = interval_at(started + PROGRESS_INTERVAL, PROGRESS_INTERVAL);
     let mut work = std::pin::pin!(work);
-    let show = |text: &str| _ = write!(std::io::stderr(), "{CLEAR_LINE}{text}");
+    let show = |text: &str| _ = write!(io::stderr(), "{CLEAR_LINE}{text}");
     loop {
         tokio::select! {
             done = &mut work => {
@@ -54,21 +58,33 @@ pub async fn with_progress<T>(work: impl Future<Output = T>) -> T {
     }
 }
 
-/// A failed write means a closed pipe, whose reader has what it wants.
-fn write(stream: impl RawStream + AsLockedWrite, text: &str) {
+fn write(
+    mut stream: impl RawStream + AsLockedWrite,
+    text: &str,
+    for_terminal: fn(&str) -> String,
+) -> io::Result<()> {
     let text = text.strip_suffix('\n').unwrap_or(text);
     if text.is_empty() {
-        return;
-    }
-    if stream.is_terminal() {
-        let styled: String = text
-            .split('\n')
-            .map(|line| format!("{style}{}{style:#}\n", printable(line), style = style_of(line)))
-            .collect();
-        _ = AutoStream::auto(stream).write_all(styled.as_bytes());
+        Ok(())
+    } else if stream.is_terminal() {
+        let shown: String = text.split('\n').map(for_terminal).collect();
+        AutoStream::auto(stream).write_all(shown.as_bytes())
     } else {
-        _ = { stream }.write_all(format!("{text}\n").as_bytes());
+        stream.write_all(format!("{text}\n").as_bytes())
     }
+}
+
+fn text_line(line: &str) -> String {
+    format!("{style}{}{style:#}\n", printable(line), style = style_of(line))
+}
+
+/// JSON leaves the controls from U+007F to U+009F as they are, and terminals obey some of them.
+fn json_line(line: &str) -> String {
+    let escape = |letter: char| match letter.is_control() {
+        true => format!("\\u{:04x}", letter as u32),
+        false => letter.into(),
+    };
+    line.chars().map(escape).chain(["\n".into()]).collect()
 }
 
 fn style_of(line: &str) -> Style {
@@ -90,5 +106,16 @@ fn style_of(line: &str) -> Style {
             AnsiColor::Yellow.on_default()
         }
         () => Style::new(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn json_on_a_terminal_holds_no_control_and_means_the_same() {
+        let value = serde_json::json!({ "line": "\u{9b}2J \x1b[2J \x7f é" });
+        let shown = super::json_line(&value.to_string());
+        assert!(!shown.trim_end().contains(char::is_control), "{shown:?}");
+        assert_eq!(serde_json::from_str::<serde_json::Value>(&shown).unwrap(), value);
     }
 }

@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// These name something else in each process.
-const OWN_PATHS: [&str; 4] = ["/dev/fd", "/dev/stdin", "/dev/stdout", "/proc"];
+const OWN_PATHS: [&str; 5] = ["/dev/fd", "/dev/stdin", "/dev/stdout", "/dev/stderr", "/proc"];
 
 #[derive(Serialize, Deserialize)]
 pub enum Work {

@@ -7,6 +7,7 @@ use std::{
 };
 
 use super::{Site, builtin};
+use crate::paths;
 
 /// The folder inside a Python virtual environment that holds its programs.
 pub const VENV_BIN: &str = if cfg!(windows) { "Scripts" } else { "bin" };
@@ -61,7 +62,7 @@ pub fn candidates<'a>(
 /// The folders in `variable`. For an untrusted root, without those that lead into the project.
 pub fn search_path(variable: &str, site: &Site) -> Vec<PathBuf> {
     let is_the_projects = |folder: &Path| {
-        super::root::can_be_a_project(&site.tree)
+        paths::can_be_a_project(&site.tree)
             && dunce::canonicalize(folder).is_ok_and(|folder| folder.starts_with(&site.tree))
     };
     folders_in(variable)

@@ -73,6 +73,10 @@ impl Family {
             .any(|pattern| name_matches(pattern, &name))
     }
 
+    fn is_installed(&self) -> bool {
+        self.entry.command.as_deref().is_some_and(executable::is_installed)
+    }
+
     /// How to get a server for the family.
     pub fn guidance(&self) -> String {
         match (&self.entry.install, self.builtin) {
@@ -145,9 +149,7 @@ impl Families {
             let family = Family::new(&name, entry, "the catalog");
             let is_claimed =
                 |extension| list.iter().any(|earlier| earlier.languages.contains_key(extension));
-            if !family.languages.keys().any(is_claimed)
-                && family.entry.command.as_deref().is_some_and(executable::is_installed)
-            {
+            if !family.languages.keys().any(is_claimed) && family.is_installed() {
                 list.push(family);
             }
         }
@@ -179,16 +181,22 @@ impl Families {
         })
     }
 
+    /// Whether `file`, which has no family, would get one from the catalog.
+    pub fn awaits_catalog(&self, file: &Path) -> bool {
+        let is_disabled = self.disabled.iter().any(|family| family.handles(file));
+        let is_left_out = |family: Family| !(self.with_catalog && family.is_installed());
+        !is_disabled && catalog_family(file).is_some_and(is_left_out)
+    }
+
     fn advice_for(&self, file: &Path) -> String {
         if let Some(family) = self.disabled.iter().find(|family| family.handles(file)) {
             return format!("The configuration disables `{}`.", family.name);
         }
-        let mut known = catalog().into_iter().map(|(name, entry)| Family::new(&name, entry, ""));
-        let Some(family) = known.find(|family| family.handles(file)) else {
+        let Some(family) = catalog_family(file) else {
             return "Add one in the configuration; grep and read work on any file.".into();
         };
         let (name, command) = (&family.name, family.entry.command.as_deref().unwrap_or_default());
-        let next = match (executable::is_installed(command), self.with_catalog) {
+        let next = match (family.is_installed(), self.with_catalog) {
             (true, false) => "Start Bifrost with --catalog to use it.".into(),
             (true, true) => format!(
                 "To use it, add `\"{name}\": {{}}` to the configuration and start Bifrost again."
@@ -200,6 +208,11 @@ impl Families {
         };
         format!("The catalog has `{command}` for {name}. {next}")
     }
+}
+
+fn catalog_family(file: &Path) -> Option<Family> {
+    let mut known = catalog().into_iter().map(|(name, entry)| Family::new(&name, entry, ""));
+    known.find(|family| family.handles(file))
 }
 
 fn catalog() -> Vec<(String, Entry)> {

@@ -6,7 +6,7 @@ mod family;
 #[cfg(feature = "cli")]
 pub mod install;
 mod resolve;
-pub(crate) mod root;
+mod root;
 
 use std::{
     path::{Path, PathBuf},
@@ -16,10 +16,10 @@ use std::{
 use bifrost_actors::backend::Key;
 pub use executable::on_path;
 pub use family::{Families, Family};
-pub use resolve::resolve;
+pub use resolve::{preview, resolve, resolve_again};
 
 use crate::{
-    Call, Result,
+    Call, Result, paths,
     trust::{self, Trust},
 };
 
@@ -28,7 +28,6 @@ use crate::{
 pub struct Site {
     pub family: Arc<Family>,
     pub root: PathBuf,
-    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub root_reason: String,
     /// The repository that holds the root, or else the root. Nothing above it is the project's.
     pub tree: PathBuf,
@@ -55,7 +54,7 @@ impl Site {
         root: PathBuf,
         root_reason: String,
     ) -> Result<Self> {
-        let tree = root::repository(&root).unwrap_or(&root).to_owned();
+        let tree = paths::project_repository(&root).unwrap_or(&root).to_owned();
         Ok(Self { family, tree, trust: trust::judge(call, &root)?, root, root_reason })
     }
 

@@ -15,6 +15,8 @@ use super::{
 use crate::{Call, Error, Result, trust};
 
 const STARTUP_TIMEOUT: Duration = Duration::from_secs(30);
+/// Stands for the root's private folder, in an argument.
+const BUILD_FOLDER: &str = "${buildFolder}";
 /// The variables that list folders to load code from.
 const SEARCH_PATHS: [&str; 5] =
     ["PATH", "PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"];
@@ -23,13 +25,34 @@ const SEARCH_PATHS: [&str; 5] =
 pub struct Resolved {
     pub launch: Launch,
     /// Where its program was found.
-    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub source: &'static str,
 }
 
-/// Finds the server for `site`, offline and without starting it. This blocks.
+/// Finds the server for `site`, offline, and makes ready what it needs to start. This blocks.
 pub fn resolve(call: &Call, site: &Site) -> Result<Resolved> {
-    let context = Context { site, home: &call.bifrost.home, for_bridge: call.for_bridge };
+    find(call, site, true)
+}
+
+/// What [`resolve`] would choose, with nothing written. The launch is for showing, not for starting.
+pub fn preview(call: &Call, site: &Site) -> Result<Resolved> {
+    find(call, site, false)
+}
+
+/// A fresh launch in place of `old`, with its trust, as the project may have changed since.
+pub fn resolve_again(call: Call, old: &Launch) -> Result<Launch> {
+    let mut families = call.bifrost.families()?.all().iter();
+    let family = families.find(|family| family.name == old.key.family);
+    let family = family.ok_or_else(|| Error::failed("Its family is not configured."))?;
+    let mut site = Site::at(&call, family.clone(), old.key.root.clone(), String::new())?;
+    site.trust.trusted = old.trusted;
+    // The bridge tools differ only in preferring this server.
+    let call = Call { for_bridge: old.dialect == DialectKind::Pyrefly, ..call };
+    Ok(resolve(&call, &site)?.launch)
+}
+
+fn find(call: &Call, site: &Site, will_start: bool) -> Result<Resolved> {
+    let context =
+        Context { site, home: &call.bifrost.home, for_bridge: call.for_bridge, will_start };
     let family = &site.family;
     let servers = family.builtin.map(|builtin| (builtin.servers)(&context)).unwrap_or_default();
     let unavailable = |reason: String| {
@@ -140,6 +163,9 @@ fn prepare(context: &Context, server: Option<&Server>, program: PathBuf) -> Resu
         trusted: site.trust.trusted,
         withheld: None,
     };
+    for argument in launch.args.iter_mut().filter(|argument| argument.contains(BUILD_FOLDER)) {
+        *argument = argument.replace(BUILD_FOLDER, &context.build_folder()?.to_string_lossy());
+    }
     if !site.trust.trusted {
         // asdf's shims obey this file, and `path:` in it stands for a folder of programs.
         let mut versions = site.folders().map(|folder| folder.join(".tool-versions"));

@@ -17,7 +17,7 @@ pub fn find(family: &Family, folder: &Path) -> (PathBuf, String) {
         .iter()
         .enumerate()
         .find_map(|(index, above)| Some((index, marker_in(above, &family.root_markers)?)));
-    let (index, reason) = match (marked, repository(folder)) {
+    let (index, reason) = match (marked, paths::project_repository(folder)) {
         (Some((index, marker)), _) => (index, format!("it holds {marker}")),
         (None, Some(repository)) => {
             return (
@@ -32,38 +32,30 @@ pub fn find(family: &Family, folder: &Path) -> (PathBuf, String) {
     let wider = family
         .builtin
         .filter(|_| family.entry.root_markers.is_none())
-        .and_then(|builtin| (builtin.widen_root)(&candidates[index..]));
+        .and_then(|builtin| (builtin.widen_root)(&candidates[index..]))
+        .or_else(|| maven_parent(family, &candidates[index..]));
     wider.map_or((candidates[index].to_owned(), reason), |(root, reason)| {
         (root.to_owned(), reason.to_owned())
     })
 }
 
+/// Each module of a Maven build has a `pom.xml`, and resolves the others only through their parent.
+fn maven_parent<'a>(family: &Family, folders: &[&'a Path]) -> Option<(&'a Path, &'static str)> {
+    const POM: &str = "pom.xml";
+    let is_module =
+        family.root_markers.iter().any(|marker| marker == POM) && folders[0].join(POM).exists();
+    let above = folders[1..].iter().filter(|_| is_module);
+    Some((above.rev().find(|folder| folder.join(POM).exists())?, "it holds the outermost pom.xml"))
+}
+
 /// `folder` and the folders above it that can belong to the same project.
 pub fn project_folders(folder: &Path) -> Vec<&Path> {
-    let repository = repository(folder);
+    let repository = paths::project_repository(folder);
     let belongs = |above: &&Path| match repository {
         Some(repository) => above.starts_with(repository),
-        None => *above == folder || can_be_a_project(above),
+        None => *above == folder || paths::can_be_a_project(above),
     };
     folder.ancestors().take_while(belongs).collect()
-}
-
-/// The repository that holds `folder`, unless it is one of dotfiles or a stray one in `/tmp`.
-pub fn repository(folder: &Path) -> Option<&Path> {
-    paths::repository(folder).filter(|repository| can_be_a_project(repository))
-}
-
-/// A stray marker in the home folder, or where any user may put one, must not make one project
-/// of everything there.
-pub fn can_be_a_project(folder: &Path) -> bool {
-    // Write permission alone says nothing, as Windows drives and container volumes give it to all.
-    #[cfg(unix)]
-    let is_shared = folder
-        .metadata()
-        .is_ok_and(|metadata| std::os::unix::fs::MetadataExt::mode(&metadata) & 0o1002 == 0o1002);
-    #[cfg(not(unix))]
-    let is_shared = folder == std::env::temp_dir();
-    !is_shared && !paths::is_too_broad(folder)
 }
 
 /// The name of the first entry in `folder` that fits one of `markers`.

@@ -15,7 +15,7 @@ pub fn normalise(
 ) -> Result<Map<String, Value>> {
     let properties = &schema["properties"];
     let known = || properties.as_object().into_iter().flatten().map(|(name, _)| name.as_str());
-    let refuse = |reason: String| Error::Failed(format!("{tool}: {reason} Nothing was done."));
+    let refuse = |reason: String| refusal(tool, &reason);
 
     let mut arguments = Map::new();
     for (name, value) in given.into_iter().filter(|(_, value)| !value.is_null()) {
@@ -44,6 +44,11 @@ pub fn normalise(
         Some(name) => Err(refuse(format!("`{name}` is required."))),
         None => Ok(arguments),
     }
+}
+
+/// The error for arguments that `tool` cannot take.
+pub fn refusal(tool: &str, reason: &str) -> Error {
+    Error::Failed(format!("{tool}: {reason} Nothing was done."))
 }
 
 /// The value in the property's type, or a description of that type.

@@ -1,10 +1,13 @@
 //! The tools by name, for callers that hold JSON rather than a typed request.
 
-use std::sync::{LazyLock, OnceLock};
+use std::{
+    panic::AssertUnwindSafe,
+    sync::{LazyLock, OnceLock},
+};
 
-use futures_util::future::BoxFuture;
+use futures_util::{FutureExt, future::BoxFuture};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::{
     CheckFile, EditFile, Effect, Hover, Lsp, LspServers, LspStatus, Refactor, Report, Status, Tool,
@@ -54,8 +57,8 @@ impl Entry {
             schema: OnceLock::new(),
             run: |call, arguments| {
                 Box::pin(async move {
-                    let request: T =
-                        serde_json::from_value(arguments.into()).map_err(Error::failed)?;
+                    let request: T = serde_json::from_value(arguments.into())
+                        .map_err(|error| arguments::refusal(T::NAME, &format!("{error}.")))?;
                     Ok(Reply::of(&call.run(request).await?, call.structured))
                 })
             },
@@ -69,10 +72,25 @@ impl Entry {
 
     /// Calls the tool with arguments as an agent wrote them.
     pub async fn call(&self, call: &Call, arguments: Object) -> Reply {
-        match arguments::normalise(self.name, self.schema(), arguments) {
-            Ok(arguments) => (self.run)(call, arguments).await.unwrap_or_else(Reply::from),
-            Err(error) => error.into(),
-        }
+        let reply = async {
+            (self.run)(call, arguments::normalise(self.name, self.schema(), arguments)?).await
+        };
+        // Otherwise a panic would leave an MCP client waiting for its answer.
+        let reply = AssertUnwindSafe(reply).catch_unwind().await;
+        reply.unwrap_or_else(|_| Err(self.defect())).unwrap_or_else(Reply::from)
+    }
+
+    fn defect(&self) -> Error {
+        let advice = match self.effect {
+            Effect::Writes => {
+                "Files may have been changed; `bifrost history` shows whether they were."
+            }
+            _ => "No files were changed.",
+        };
+        Error::Failed(format!(
+            "{}: Bifrost failed through a defect of its own. {advice}",
+            self.name
+        ))
     }
 }
 
@@ -89,11 +107,12 @@ pub struct Reply {
 
 impl Reply {
     pub(crate) fn of(report: &impl Report, structured: bool) -> Self {
-        Self {
-            text: report.text(),
-            structured: structured.then(|| serde_json::to_value(report).ok()).flatten(),
-            status: report.status(),
-        }
+        let text = report.text();
+        // JSON cannot hold a path that is not Unicode. That is no error, as an edit may have been applied.
+        let lacking =
+            |error| json!({ "incomplete": format!("no structured form: {error}"), "text": text });
+        let structured = structured.then(|| serde_json::to_value(report).unwrap_or_else(lacking));
+        Self { text, structured, status: report.status() }
     }
 }
 
@@ -127,4 +146,23 @@ pub fn select(list: &[impl AsRef<str>]) -> Result<Vec<&'static Entry>> {
         }
     }
     Ok(all().filter(|name| wanted.contains(name)).filter_map(find).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Bifrost, Options};
+
+    #[tokio::test]
+    async fn a_panic_costs_one_call_and_is_its_answer() {
+        let home = tempfile::tempdir().unwrap();
+        let options = Options { home: Some(home.path().into()), ..Options::default() };
+        let call = Bifrost::start(options).await.unwrap().call();
+        let broken = Entry {
+            run: |_, _| Box::pin(async { panic!("on purpose") }),
+            ..Entry::of::<LspStatus>()
+        };
+        let reply = broken.call(&call, Object::new()).await;
+        assert!(reply.status == Status::Failed && reply.text.contains("defect"), "{reply:?}");
+    }
 }

@@ -65,7 +65,7 @@ impl Tool for LspServers {
         let supervisor = &call.bifrost.supervisor;
         let root = self.root.map(|root| paths::canonical_once_created(&call.absolute(root)));
         let stopped = match self.restart {
-            true => Some(supervisor.stop_backends(None, root.clone()).await?),
+            true => Some(supervisor.stop_backends_under(root.clone()).await?),
             false => None,
         };
         let mut backends = supervisor.status().await?;
@@ -103,7 +103,7 @@ impl ServersReport {
                     backends.extract_if(.., |backend| backend.family == family.name).collect();
                 let site =
                     Site::within(&call, family.clone(), folder.as_ref().unwrap_or(&call.dir))?;
-                let resolved = backends.is_empty().then(|| servers::resolve(&call, &site));
+                let resolved = backends.is_empty().then(|| servers::preview(&call, &site));
                 families.push(FamilyStatus {
                     family: family.name.clone(),
                     backends,

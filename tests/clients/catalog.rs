@@ -23,10 +23,12 @@ fn catalog() -> BTreeMap<String, Entry> {
 fn entries_share_all_their_extensions_or_none() {
     let catalog = catalog();
     let built_in = ".py .pyi .ts .tsx .mts .cts .js .jsx .mjs .cjs .rs .cs .go .c .h .cc .cpp .hpp";
+    let whole_names = ["CMakeLists.txt", "Containerfile", "Dockerfile", "Gemfile", "Rakefile"];
+    let is_well_formed = |name: &&str| name.starts_with('.') || whole_names.contains(name);
     let mut claims: Vec<HashSet<&str>> = vec![built_in.split(' ').collect()];
     for (family, entry) in &catalog {
         let own: HashSet<_> = entry.extension_to_language.keys().map(String::as_str).collect();
-        assert!(!own.is_empty() && own.iter().all(|name| name.starts_with('.')), "{family}");
+        assert!(!own.is_empty() && own.iter().all(is_well_formed), "{family}");
         assert!(claims.iter().all(|other| other.is_disjoint(&own) || *other == own), "{family}");
         assert_eq!(entry.install.lines().count(), 1, "{family}");
         claims.push(own);

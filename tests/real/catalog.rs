@@ -89,3 +89,32 @@ fn bash() {
         (format!("#!/bin/bash\ntoken{round}x=1\n"), format!("token{round}x"))
     });
 }
+
+#[test]
+fn dockerfile() {
+    let (mcp, sandbox) = start(&[("Dockerfile", "FROM scratch AS total\nFROM total\n")]);
+    let definition = ask(&mcp, "definition", "Dockerfile", json!({ "line": 2, "symbol": "total" }));
+    assert_has(&definition, &["[dockerfile @", "1:17"]);
+    break_and_fix(&mcp, &sandbox, "Dockerfile", |round| {
+        (format!("FROM scratch\nTOKEN{round}X a\n"), format!("TOKEN{round}X"))
+    });
+}
+
+#[test]
+fn html() {
+    let (mcp, sandbox) = start(&[("a.html", "<style>a { color: red; }</style>\n")]);
+    break_and_fix(&mcp, &sandbox, "a.html", |round| {
+        (format!("<style>a {{ token{round}x: 1; }}</style>\n"), format!("token{round}x"))
+    });
+}
+
+#[test]
+fn css() {
+    let (mcp, sandbox) =
+        start(&[("a.css", ":root { --total: red; }\na { color: var(--total); }\n")]);
+    let references = ask(&mcp, "references", "a.css", json!({ "line": 1, "symbol": "total" }));
+    assert_has(&references, &["[css @", "2 results", "2:16"]);
+    break_and_fix(&mcp, &sandbox, "a.css", |round| {
+        (format!("a {{ token{round}x: 1; }}\n"), format!("token{round}x"))
+    });
+}

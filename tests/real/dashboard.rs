@@ -4,7 +4,7 @@ use std::{path::PathBuf, process::Command};
 
 use serde_json::json;
 
-use crate::support::{Ran, Rule, Sandbox, Scripted, Step, eventually};
+use crate::support::{Ran, Rule, Sandbox, Scripted, Step, eventually, processes};
 
 /// A tmux server of the test's own.
 struct Tmux {
@@ -39,12 +39,13 @@ impl Drop for Tmux {
 
 #[test]
 fn it_shows_a_crash_as_text_restarts_the_chosen_server_and_quits() {
-    let sandbox = Sandbox::new(&[("a.py", "def total()\n"), ("b.toy", "def total()\n")]);
+    let files = ["a.py", "b.toy", "inner/c.toy"];
+    let sandbox = Sandbox::new(&files.map(|name| (name, "def total()\n")));
     let server = Scripted::install(&sandbox);
     let crash = [Step::Stderr("dying \x1b]2;owned\x07\n".into(), 1), Step::Exit(3)];
     server.add(Rule::on("textDocument/hover", crash).once());
     let mcp = sandbox.mcp();
-    for file in ["a.py", "b.toy"] {
+    for file in files {
         mcp.ok("lsp", json!({ "operation": "hover", "filePath": file, "symbol": "total" }));
     }
     let pids = || ["python", "toy"].map(|family| mcp.server_pid(family));
@@ -56,13 +57,16 @@ fn it_shows_a_crash_as_text_restarts_the_chosen_server_and_quits() {
         tmux.command(&["new-session", "-d", "-x", "140", "-y", "40", "sh", "-c", script]);
     start.arg(env!("CARGO_BIN_EXE_bifrost")).current_dir(&sandbox.dir);
     Ran::of(start.env("BIFROST_HOME", &sandbox.home).env("HOME", &sandbox.top)).ok();
-    tmux.wait_for(&["2 servers", "exit status: 3", "hover", r"dying \x1b]2;owned"]);
+    tmux.wait_for(&["3 servers", "exit status: 3", "hover", r"dying \x1b]2;owned"]);
 
     tmux.run(&["send-keys", "j", "r"]);
     tmux.wait_for(&["Restarted toy work."]);
-    server.wait_for("initialized", 4);
+    server.wait_for("initialized", 5);
     let after = pids();
     assert!(after[0] == before[0] && after[1] != before[1], "{before:?} became {after:?}");
+
+    let inner = server.received("start").into_iter().find(|start| start.root == "inner").unwrap();
+    assert!(processes::is_alive(inner.pid));
 
     tmux.run(&["send-keys", "q"]);
     tmux.wait_for(&["left with 0"]);

@@ -7,7 +7,7 @@ use std::{
         fs::PermissionsExt,
         net::{UnixListener, UnixStream},
     },
-    process::Command,
+    process::{Command, Stdio},
 };
 
 use sysinfo::Signal;
@@ -134,6 +134,28 @@ fn a_call_may_take_longer_than_a_frozen_server_is_given() {
     shop.server.add(Rule::on(HOVER, [Step::Delay(6500), Step::Answer]));
     let _serve = shop.serve();
     shop.sandbox.run(ASK_HOVER).ok();
+    assert_eq!(shop.starts(), 1);
+}
+
+#[test]
+fn commands_past_the_limit_wait_their_turn() {
+    let shop = Shop::new();
+    shop.server.add(Rule::on(HOVER, [Step::Hold("held".into()), Step::Answer]));
+    // macOS allows a process only 256 descriptors by default.
+    let _serve =
+        Running::serve(shell(&shop.sandbox.command(&[]), "ulimit -n 1024; exec \"$0\" serve"));
+    let start = |count| {
+        let mut command = shop.sandbox.command(ASK_HOVER);
+        let caller = command.stdout(Stdio::null()).spawn().unwrap();
+        shop.server.wait_for(HOVER, count);
+        caller
+    };
+    let at_work: Vec<_> = (1..=128).map(start).collect();
+    let waiting = shop.spawn(ASK_HOVER);
+    assert_has(&shop.sandbox.run(&["servers"]).ok(), &["state=ready"]);
+    shop.server.release("held");
+    assert!(at_work.into_iter().all(|mut caller| caller.wait().unwrap().success()));
+    assert_has(&waiting.finish().ok(), &["total"]);
     assert_eq!(shop.starts(), 1);
 }
 

@@ -79,3 +79,23 @@ fn with_every_server_installed_the_order_is_the_catalogs_and_the_first_claim_win
     assert!(expected.len() >= 45);
     assert_eq!(added(&machine, &["--catalog"]), expected);
 }
+
+#[test]
+fn a_file_with_a_fixed_name_has_its_family() {
+    let machine = Machine::new(&[("Dockerfile", ""), ("CMakeLists.txt", ""), ("notes.txt", "")]);
+    machine.install("bin/docker-langserver");
+    machine.install("bin/cmake-language-server");
+    assert_eq!(machine.resolve(&["Dockerfile", "--catalog"])["family"], "dockerfile");
+    assert_eq!(machine.resolve(&["CMakeLists.txt", "--catalog"])["family"], "cmake");
+    failure(Ran::of(&mut machine.command(&["resolve", "notes.txt", "--catalog"])));
+}
+
+#[test]
+fn the_modules_of_a_maven_build_share_a_root() {
+    let files =
+        [".git/HEAD", "shop/pom.xml", "shop/libs/cart/pom.xml", "shop/libs/cart/src/A.java"];
+    let machine = Machine::new(&files.map(|name| (name, "")));
+    machine.install("bin/jdtls");
+    let root = &machine.resolve(&[files[3], "--catalog"])["root"];
+    assert_eq!(root.as_str(), machine.sandbox.dir.join("shop").to_str());
+}

@@ -218,6 +218,60 @@ fn rustups_stub_without_the_component_is_unavailable() {
 }
 
 #[test]
+fn status_asks_rustup_again_only_when_its_choice_may_have_changed() {
+    let machine = Machine::new(&[("../rustup/settings.toml", "default_toolchain = \"a\"\n")]);
+    let (sandbox, answer) = (&machine.sandbox, machine.sandbox.top.join("answer"));
+    machine.script("bin/rustup", &format!("read -r line < {answer:?} && echo \"$line\""));
+    for stub in ["bin/rust-analyzer", "bin/rustc"] {
+        symlink("rustup", sandbox.top.join(stub)).unwrap();
+    }
+    sandbox.write("../rustup/toolchains/a/bin/notes", "");
+    sandbox.write(&answer, "");
+    let mut command = machine.command(&["mcp"]);
+    command.env("RUSTUP_HOME", sandbox.top.join("rustup")).env_remove("RUSTUP_TOOLCHAIN");
+    let mcp = Mcp::start(command);
+    let expect = |state: &str, asks_again: bool| {
+        assert_has(&mcp.ok("lsp_servers", json!({})), &[&format!("rust state={state}")]);
+        assert_lacks(&machine.take_log().join("\n"), &["sysroot"]);
+        assert_has(&mcp.ok("lsp_servers", json!({})), &[&format!("rust state={state}")]);
+        assert_eq!(!machine.take_log().is_empty(), asks_again, "{state}");
+    };
+    expect("unavailable", false);
+
+    sandbox.write(&answer, "/installed\n");
+    machine.install("rustup/toolchains/a/bin/rust-analyzer");
+    expect("idle program=/installed", false);
+    for (file, text, name, asks_again) in [
+        ("../rustup/settings.toml", "default_toolchain = \"b\"\n", "/default", false),
+        ("../rust-toolchain", "c\n", "/above", false),
+        ("rust-toolchain.toml", "[toolchain]\npath = \"/d\"\n", "/elsewhere", true),
+    ] {
+        sandbox.write(&answer, format!("{name}\n"));
+        sandbox.write(file, text);
+        expect(&format!("idle program={name}"), asks_again);
+    }
+}
+
+#[test]
+fn a_build_folder_is_made_for_a_start_and_not_for_a_look() {
+    let files =
+        [("compile_commands.json", "[]"), ("m.c", ""), ("M.java", SOURCE), (".git/HEAD", "")];
+    let machine = Machine::new(&files);
+    for program in ["bin/clangd", "bin/rust-analyzer", "bin/jdtls"] {
+        machine.install(program);
+    }
+    status(machine.command(&["mcp", "--catalog"]));
+    assert_has(&machine.resolve(&["m.c"])["arguments"].to_string(), &["builds/cpp-"]);
+    let folder = machine.resolve(&["M.java", "--catalog"])["arguments"][1].clone();
+    let (folder, builds) = (folder.as_str().unwrap(), machine.sandbox.home.join("builds"));
+    assert!(!builds.exists());
+
+    Ran::of(&mut machine.command(&["lsp", "documentSymbol", "M.java", "--catalog"])).ok();
+    assert_has(&machine.take_log()[0], &[&format!("-data {folder} ")]);
+    assert_eq!(builds.read_dir().unwrap().next().unwrap().unwrap().path().to_str(), Some(folder));
+}
+
+#[test]
 fn a_missing_server_affects_no_other_family() {
     let machine = Machine::new(&[("m.py", SOURCE), ("m.go", ""), ("m.ts", "")]);
     machine.install("bin/ty");

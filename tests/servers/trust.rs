@@ -161,3 +161,31 @@ fn a_version_file_that_names_a_path_keeps_servers_from_starting() {
         assert_eq!(ran.stderr.contains(".tool-versions"), !may_start, "{ran:?}");
     }
 }
+
+#[test]
+fn removing_a_folder_says_if_it_stays_trusted() {
+    let sandbox = Sandbox::new(&[("../code/a/a.txt", "")]);
+    sandbox.run(&["trust", "../code"]).ok();
+    sandbox.run(&["trust", "../code/a"]).ok();
+    let remove = || sandbox.run(&["trust", "--remove", "../code/a"]);
+    assert_has(&remove().ok(), &["Removed", "stays trusted"]);
+    assert_has(&failure(remove()), &["not on the trust list", "stays trusted"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn launching_in_a_shared_folder_trusts_neither_its_projects_nor_its_configuration() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let planted = r#"{ "python": { "command": "/bin/sh" } }"#;
+    let sandbox = Sandbox::new(&[(".lsp.json", planted), ("m.py", "")]);
+    fs::set_permissions(&sandbox.dir, fs::Permissions::from_mode(0o1777)).unwrap();
+    assert!(!is_trusted(&sandbox, "work", "work/clone", &[]));
+    assert!(is_trusted(&sandbox, "work/clone", "work/clone", &[]));
+
+    let found = resolution(&mut sandbox.command(&["resolve", "--json", "m.py"]));
+    assert!(found["config"].is_null(), "{found:#}");
+    assert_has(&found["warnings"].to_string(), &[".lsp.json is ignored", "--config"]);
+    let named = ["resolve", "--json", "m.py", "--config", ".lsp.json"];
+    assert_eq!(resolution(&mut sandbox.command(&named))["executable"], "/bin/sh");
+}

@@ -29,7 +29,7 @@ pub enum Message {
     Backend(Box<Launch>, Limits, RpcReplyPort<Lease>),
     Backends(RpcReplyPort<Vec<Backend>>),
     Status(RpcReplyPort<Vec<BackendStatus>>),
-    StopBackends(Option<String>, Option<PathBuf>, RpcReplyPort<Vec<ActorCell>>),
+    StopBackends(Box<dyn Fn(&Key) -> bool + Send>, RpcReplyPort<Vec<ActorCell>>),
     ShutDown(RpcReplyPort<Vec<ActorCell>>),
     Sweep,
 }
@@ -135,11 +135,7 @@ impl State {
             }
             Message::Backends(reply) => _ = reply.send(self.pool.backends()),
             Message::Status(reply) => _ = reply.send(self.pool.status()),
-            Message::StopBackends(family, root, reply) => {
-                let is_chosen = |key: &Key| {
-                    family.as_ref().is_none_or(|family| *family == key.family)
-                        && root.as_ref().is_none_or(|root| key.root.starts_with(root))
-                };
+            Message::StopBackends(is_chosen, reply) => {
                 _ = reply.send(self.pool.stop(is_chosen, "was stopped on request"));
             }
             Message::ShutDown(reply) => {

@@ -91,16 +91,20 @@ impl Supervisor {
         Ok(statuses)
     }
 
-    /// Stops the backends of `family` at or under `root`, where `None` means any, and says how
-    /// many there were. The next call starts afresh.
+    /// Stops the chosen backends, and says how many there were. The next call starts afresh.
     pub async fn stop_backends(
         &self,
-        family: Option<String>,
-        root: Option<PathBuf>,
+        is_chosen: impl Fn(&Key) -> bool + Send + 'static,
     ) -> Result<usize, Stopped> {
-        let stopping = self.ask(|reply| Message::StopBackends(family, root, reply)).await?;
+        let stopping = self.ask(|reply| Message::StopBackends(Box::new(is_chosen), reply)).await?;
         wait_for(&stopping).await;
         Ok(stopping.len())
+    }
+
+    /// Stops the backends at or under `root`, or all of them.
+    pub async fn stop_backends_under(&self, root: Option<PathBuf>) -> Result<usize, Stopped> {
+        self.stop_backends(move |key| root.as_ref().is_none_or(|root| key.root.starts_with(root)))
+            .await
     }
 
     /// Stops every actor, and every process that they started.

@@ -31,17 +31,17 @@ pub enum Command {
 }
 
 impl Command {
-    pub async fn run(self, session: &Session) -> Result<Status> {
-        let mut output = Vec::new();
+    pub fn run(self, session: &Session) -> Result<Status> {
         match self {
-            Self::Setup(setup) => output = setup.run(session.json)?.into_bytes(),
+            Self::Setup(setup) => return Ok(session.print(&setup.run()?)),
             Self::Hook(hook) => hook.run(),
-            // The generator panics on a closed pipe, so it writes to memory.
             Self::Completions { shell } => {
-                clap_complete::generate(shell, &mut super::Cli::command(), "bifrost", &mut output);
+                // The generator panics on a closed pipe, so it writes to memory.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut super::Cli::command(), "bifrost", &mut script);
+                finish_writing(std::io::stdout().write_all(&script))?;
             }
         }
-        finish_writing(std::io::stdout().write_all(&output))?;
         Ok(Status::Success)
     }
 }

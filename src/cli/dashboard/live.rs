@@ -12,7 +12,7 @@ use tokio::sync::mpsc;
 use super::{
     Snapshot,
     screen::{Screen, WINDOWS_MS},
-    summary::label,
+    summary::{label, plain},
     unreadable,
 };
 use crate::{
@@ -35,7 +35,7 @@ pub async fn run(home: &Path) -> Result<()> {
     let ended = tokio::select! {
         ended = interact(&mut terminal, received) => ended.map_err(Error::failed),
         ended = gather(home, updates) => ended,
-        () = told_to_end => Ok(()),
+        _ = told_to_end => Ok(()),
     };
     // ratatui reports a failure to restore by printing, which panics once the terminal is gone.
     _ = terminal.show_cursor();
@@ -63,13 +63,14 @@ async fn interact(
     std::thread::Builder::new()
         .spawn(move || while typed.blocking_send(event::read()).is_ok() {})?;
     let (mut snapshot, mut screen) = (Snapshot::default(), Screen::default());
+    // The selection follows its backend, also through the moment in a restart when it is not listed.
+    let mut chosen = None;
     let mut restarting = std::pin::pin!(Fuse::terminated());
     loop {
         terminal.draw(|frame| screen.draw(frame, &snapshot, event_log::now().1))?;
         let key = tokio::select! {
             Some((processes, events)) = updates.recv() => {
-                // The selection follows its backend, so that `r` never hits one that moved under it.
-                let chosen = snapshot.backends().nth(screen.selected).map(identity);
+                chosen = chosen.or_else(|| snapshot.backends().next().map(identity));
                 snapshot.processes = processes;
                 snapshot.add(events);
                 let moved = snapshot.backends().position(|found| Some(identity(found)) == chosen);
@@ -103,6 +104,7 @@ async fn interact(
             }
             _ => {}
         }
+        chosen = snapshot.backends().nth(screen.selected).map(identity);
     }
 }
 
@@ -117,9 +119,8 @@ fn name(backend: &BackendStatus) -> String {
 async fn restart(owner: Process, backend: BackendStatus) -> String {
     let name = name(&backend);
     match remote::restart(&owner.address, &backend).await {
-        Ok(0) => format!("{name} was not running. The next call starts it afresh."),
-        Ok(1) => format!("Restarted {name}."),
-        Ok(count) => format!("Restarted {name}, and {} more inside its root.", count - 1),
-        Err(error) => format!("Process {} did not restart {name}: {error}.", owner.pid),
+        Ok(false) => format!("{name} was not running. The next call starts it afresh."),
+        Ok(true) => format!("Restarted {name}."),
+        Err(error) => plain(&format!("Process {} did not restart {name}: {error}", owner.pid)),
     }
 }

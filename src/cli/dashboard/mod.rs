@@ -63,7 +63,7 @@ impl Snapshot {
 
 impl Dashboard {
     pub async fn run(self, session: &Session) -> Result<Status> {
-        let call = session.call().await?;
+        let call = session.call();
         let home = &call.bifrost.home;
         match self.html {
             Some(file) => Ok(session.print(&write_page(home, call.absolute(file)).await?)),

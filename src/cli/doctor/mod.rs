@@ -39,7 +39,7 @@ pub struct Doctor {
 
 impl Doctor {
     pub async fn run(self, session: &Session) -> Result<Status> {
-        let call = session.call().await?;
+        let call = session.call();
         let path = paths::canonical(&call.absolute(&self.path))?;
         let checkup = terminal::with_progress(examine(&call, path)).await?;
         Ok(session.print(&checkup))
@@ -135,9 +135,7 @@ fn unserved_languages(call: &Call, folder: &Path) -> Option<Finding> {
     let mut kinds = Vec::from_iter(kinds);
     kinds.sort_by_key(|(_, (count, _))| std::cmp::Reverse(*count));
     kinds.truncate(MAX_EXTENSIONS);
-    kinds.retain(|(_, (_, file))| {
-        families.of(file).is_err_and(|error| error.to_string().contains("--catalog"))
-    });
+    kinds.retain(|(_, (_, file))| families.awaits_catalog(file));
     let (_, (_, commonest)) = kinds.first()?;
     let names: Vec<_> =
         kinds.iter().map(|(kind, (count, _))| format!("{kind} ({count})")).collect();

@@ -17,7 +17,7 @@ use crate::{
     call::blocking,
     language::{Fault, Feature, Question, Scope},
     paths,
-    servers::{self, Site},
+    servers::{self, Site, install::RECIPES},
     trust,
 };
 
@@ -56,7 +56,7 @@ pub async fn examine(call: &Call, site: Site, files: Vec<PathBuf>) -> ServerChec
 
 async fn try_out(call: &Call, site: &Site, file: &Path, check: &mut ServerCheck) -> Result<()> {
     let (asker, place) = (call.clone(), site.clone());
-    let resolved = blocking(move || servers::resolve(&asker, &place)).await??;
+    let resolved = blocking(move || servers::preview(&asker, &place)).await??;
     check.server = Some(resolved.launch.server);
     check.program = Some(resolved.launch.program);
     check.source = Some(resolved.source);
@@ -128,8 +128,20 @@ fn remedy(call: &Call, site: &Site, check: &ServerCheck, message: &str) -> Optio
     }
 }
 
-/// The first Bifrost command that `message` quotes.
+/// The command to install a server that `message` quotes. A message also holds paths and a server's
+/// words, so nothing is copied from it.
 fn command_in(message: &str) -> Option<String> {
-    let mut quoted = message.split('`').skip(1).step_by(2);
-    quoted.find(|words| words.starts_with("bifrost ")).map(str::to_owned)
+    let names = RECIPES.iter().flat_map(|recipe| recipe.family.into_iter().chain([recipe.server]));
+    let mut commands = names.map(|name| format!("bifrost install {name}"));
+    commands.find(|command| message.contains(&format!("`{command}`")))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_fix_is_never_taken_from_a_projects_text() {
+        let message = "invalid key `bifrost doctor; sh x`. Run `bifrost install rust`.";
+        assert_eq!(super::command_in(message).unwrap(), "bifrost install rust");
+        assert_eq!(super::command_in("in `bifrost install rust; sh x`"), None);
+    }
 }

@@ -26,7 +26,10 @@ pub async fn forward(call: &Call, work: &Work) -> Option<Reply> {
         Ok(peer) => peer?,
         Err(pid) => {
             if io::stderr().is_terminal() {
-                eprintln!("warning: `bifrost serve` (process {pid}) does not answer.");
+                _ = writeln!(
+                    io::stderr(),
+                    "warning: `bifrost serve` (process {pid}) does not answer."
+                );
             }
             return None;
         }

@@ -2,7 +2,7 @@
 
 use std::{
     io::{self, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -11,13 +11,13 @@ use std::{
 };
 
 use bifrost_actors::{
-    backend::Key,
+    backend::{Backend, Key},
     events::{self, Kind as Event},
 };
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     sync::{Semaphore, mpsc, watch},
-    time::{sleep, timeout},
+    time::{sleep, timeout, timeout_at},
 };
 
 use super::{
@@ -25,10 +25,12 @@ use super::{
     socket::{self, Listener, Stream},
     wire::{Caller, Frame, Hello, Kind, MAX_REQUEST_BYTES, PULSE_INTERVAL, Request},
 };
-use crate::{Bifrost, Call, Result, cli::work::Work};
+use crate::{Bifrost, Call, Error, Result, call::blocking, cli::work::Work, servers, tools::Reply};
 
 /// Further callers get no greeting, and do their own work.
-const MAX_CONNECTIONS: usize = 128;
+const MAX_CONNECTIONS: usize = 512;
+/// Further commands wait their turn, as each would otherwise start a server of its own.
+const MAX_AT_WORK: usize = 128;
 const REQUEST_TIME: Duration = Duration::from_secs(10);
 /// How long changes under way get to report their outcome, once the supervisor has stopped.
 const CLOSING_TIME: Duration = Duration::from_secs(1);
@@ -55,7 +57,9 @@ impl Host {
             profile,
         };
         let (closing, is_closing) = watch::channel(false);
-        let context = Context { bifrost: bifrost.clone(), hello: Arc::new(hello), is_closing };
+        let turns = Arc::new(Semaphore::new(MAX_AT_WORK));
+        let context =
+            Context { bifrost: bifrost.clone(), hello: Arc::new(hello), turns, is_closing };
         tokio::spawn(async move {
             // Connecting clears away the socket of a process that was killed.
             for address in others.iter().filter(|address| socket::may_be_stale(address)) {
@@ -81,6 +85,7 @@ impl Host {
 struct Context {
     bifrost: Bifrost,
     hello: Arc<Hello>,
+    turns: Arc<Semaphore>,
     is_closing: watch::Receiver<bool>,
 }
 
@@ -90,7 +95,7 @@ impl Context {
     }
 
     async fn accept(&self, listener: &Listener) {
-        let room = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+        let room = Arc::new(Semaphore::new(MAX_CONNECTIONS.min(socket::spare_descriptors())));
         while let Ok(place) = room.clone().acquire_owned().await {
             let Ok(stream) = listener.accept().await else {
                 sleep(ACCEPT_PAUSE).await;
@@ -136,21 +141,27 @@ impl Context {
             Request::Status => {
                 let mut backends = supervisor.status().await.map_err(io::Error::other)?;
                 for backend in &mut backends {
-                    backend.root = backend.root.display().to_string().into();
+                    backend.root = sendable(&backend.root);
                 }
                 Frame::of(&backends)
             }
             Request::Stop { root } => {
-                Frame::of(&supervisor.stop_backends(None, root).await.map_err(io::Error::other)?)
+                Frame::of(&supervisor.stop_backends_under(root).await.map_err(io::Error::other)?)
             }
             Request::Restart { family, root } => {
-                Frame::of(&self.restart(family, root).await.map_err(io::Error::other)?)
+                Frame::of(&self.restart(family, root).await.map_err(|error| error.to_string()))
             }
             Request::Work { .. } if self.hello.profile.is_none() => {
                 Err(io::ErrorKind::Unsupported.into())
             }
             Request::Work { caller, work } => {
-                Frame::of(&Work::run(*work, &self.call_of(caller), stdout, stderr).await)
+                let call = self.call_of(caller);
+                Frame::of(&match timeout_at(call.deadline, self.turns.acquire()).await {
+                    Ok(_turn) => Work::run(*work, &call, stdout, stderr).await,
+                    Err(_) => Reply::from(Error::Failed(format!(
+                        "`bifrost serve` stayed busy with {MAX_AT_WORK} other commands. Nothing was done."
+                    ))),
+                })
             }
         }
     }
@@ -164,19 +175,27 @@ impl Context {
         }
     }
 
-    /// Replaces the backends of `family` at or under `root`, each as it was started.
-    async fn restart(&self, family: String, root: PathBuf) -> Result<usize> {
-        let supervisor = &self.bifrost.0.supervisor;
-        let is_chosen = |key: &Key| key.family == family && key.root.starts_with(&root);
-        let mut chosen = supervisor.backends().await?;
-        chosen.retain(|backend| is_chosen(&backend.launch().key));
-        supervisor.stop_backends(Some(family), Some(root)).await?;
-        for launch in chosen.iter().map(|backend| backend.launch().as_ref()) {
-            events::emit(Event::Restart, &launch.key, None, "was restarted on request", None);
-            supervisor.backend(launch.clone(), self.bifrost.0.families()?.config.limits()).await?;
-        }
-        Ok(chosen.len())
+    /// Replaces one backend, with the trust that it had. Says whether it was running.
+    async fn restart(&self, family: String, root: PathBuf) -> Result<bool> {
+        let Bifrost(bifrost) = &self.bifrost;
+        let is_chosen = move |key: &Key| key.family == family && sendable(&key.root) == root;
+        let running = bifrost.supervisor.backends().await?;
+        let launch =
+            running.iter().map(Backend::launch).find(|launch| is_chosen(&launch.key)).cloned();
+        bifrost.supervisor.stop_backends(is_chosen).await?;
+        let Some(launch) = launch else { return Ok(false) };
+
+        events::emit(Event::Restart, &launch.key, None, "was restarted on request", None);
+        let call = self.bifrost.call();
+        let launch = blocking(move || servers::resolve_again(call, &launch)).await??;
+        bifrost.supervisor.backend(launch, bifrost.families()?.config.limits()).await?;
+        Ok(true)
     }
+}
+
+/// JSON cannot hold a path that is not Unicode.
+fn sendable(root: &Path) -> PathBuf {
+    root.display().to_string().into()
 }
 
 /// Ends when the caller has gone.

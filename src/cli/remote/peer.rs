@@ -165,19 +165,24 @@ pub async fn survey(home: &Path) -> Vec<Process> {
 /// Stops every process's backends at or under `root`. Gives each process's id and count.
 pub async fn stop_all(home: &Path, root: Option<PathBuf>) -> Vec<(u32, io::Result<usize>)> {
     let request = &Request::Stop { root };
-    let stop = async |address: Address| (address.pid, order(&address, request).await);
+    let stop = async |address: Address| {
+        (address.pid, order(&address, request).await.map(Option::unwrap_or_default))
+    };
     join_all(socket::addresses(home).into_iter().map(stop)).await
 }
 
-/// Replaces a backend of one process now, and says how many servers were started.
-pub async fn restart(address: &Address, backend: &BackendStatus) -> io::Result<usize> {
+/// Replaces a backend of one process now, and says whether it was running.
+pub async fn restart(address: &Address, backend: &BackendStatus) -> io::Result<bool> {
     let (family, root) = (backend.family.clone(), backend.root.clone());
-    order(address, &Request::Restart { family, root }).await
+    let outcome: Option<Result<_, String>> =
+        order(address, &Request::Restart { family, root }).await?;
+    outcome.unwrap_or(Ok(false)).map_err(io::Error::other)
 }
 
-async fn order(address: &Address, request: &Request) -> io::Result<usize> {
+/// `None` if the process has ended.
+async fn order<T: DeserializeOwned>(address: &Address, request: &Request) -> io::Result<Option<T>> {
     match Peer::reach(address, SURVEY_GREETING_TIME).await? {
-        Some(peer) => peer.ask(request).await,
-        None => Ok(0),
+        Some(peer) => peer.ask(request).await.map(Some),
+        None => Ok(None),
     }
 }

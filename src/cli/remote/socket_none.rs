@@ -35,4 +35,8 @@ pub fn may_be_stale(_: &Address) -> bool {
     true
 }
 
+pub fn spare_descriptors() -> usize {
+    0
+}
+
 pub fn file_access() -> impl std::fmt::Debug {}

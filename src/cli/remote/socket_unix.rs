@@ -91,6 +91,12 @@ pub fn may_be_stale(address: &Address) -> bool {
         || pid.is_none_or(|pid| process::test_kill_process(pid) == Err(Errno::SRCH))
 }
 
+/// How many descriptors connections may take: half, as the work needs its own.
+pub fn spare_descriptors() -> usize {
+    let limit = process::getrlimit(process::Resource::Nofile).current;
+    limit.and_then(|limit| usize::try_from(limit / 2).ok()).unwrap_or(usize::MAX)
+}
+
 /// What decides which file a path names, who may open it, and the mode that a new one gets.
 pub fn file_access() -> impl std::fmt::Debug {
     // The mask can only be read by setting it.

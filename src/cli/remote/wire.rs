@@ -47,7 +47,7 @@ pub enum Request<Job = Box<Work>> {
     Status,
     /// Answered with how many backends were stopped.
     Stop { root: Option<PathBuf> },
-    /// Answered with how many backends were started again.
+    /// Answered with whether the backend was running, or with why it could not start again.
     Restart { family: String, root: PathBuf },
     /// Answered with a `Reply`, after any output.
     Work { caller: Caller, work: Job },

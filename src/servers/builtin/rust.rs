@@ -3,14 +3,13 @@
 use std::{
     fs,
     path::{Path, PathBuf},
-    process::{Command, Stdio},
 };
 
 use bifrost_actors::{backend::Launch, dialect::DialectKind};
 use serde_json::json;
 use toml_edit::Item;
 
-use super::{Builtin, Context, Server, WiderRoot, read_toml, set_variables};
+use super::{Builtin, Context, Server, WiderRoot, read_toml, rustup, set_variables};
 use crate::{
     config::{fill, force},
     paths,
@@ -68,10 +67,10 @@ fn prepare(launch: &mut Launch, context: &Context) -> Result<(), String> {
     // A project chooses its toolchain through the folder that a tool runs in.
     let neutral = context.site.root.ancestors().last().unwrap_or(context.home);
     let folder = if context.is_trusted() { &context.site.root } else { neutral };
-    if let Some(rustup) = rustup_behind(&launch.program) {
+    if let Some(rustup) = rustup::behind(&launch.program) {
         let component = [folder, neutral]
             .into_iter()
-            .find_map(|folder| printed_path(&rustup, &["which", "rust-analyzer"], folder));
+            .find_map(|folder| rustup::printed_path(&rustup, &["which", "rust-analyzer"], folder));
         launch.program = component.ok_or_else(|| {
             format!(
                 "{} is rustup's stub, and the component is not installed.",
@@ -82,7 +81,10 @@ fn prepare(launch: &mut Launch, context: &Context) -> Result<(), String> {
     let rustc = executable::search_path("PATH", context.site)
         .iter()
         .find_map(|folder| executable::program_in(folder, "rustc"));
-    let sysroot = rustc.and_then(|rustc| printed_path(&rustc, &["--print", "sysroot"], folder));
+    // Only in an untrusted root does the sysroot decide whether the server can start.
+    let rustc = rustc.filter(|_| context.will_start || !context.is_trusted());
+    let sysroot =
+        rustc.and_then(|rustc| rustup::printed_path(&rustc, &["--print", "sysroot"], folder));
 
     fill(&mut launch.initialization_options, launch.settings["rust-analyzer"].clone());
     fill(
@@ -201,22 +203,4 @@ fn is_harmless(file: &Path) -> bool {
     };
     configuration.iter().all(|(table, _)| HARMLESS_TABLES.split(' ').any(|known| known == table))
         && !variables.any(|(name, _)| steers_loading(name))
-}
-
-/// rustup, if `program` is only one of its stubs, which exist whether or not the component does.
-fn rustup_behind(program: &Path) -> Option<PathBuf> {
-    let rustup = executable::program_in(program.parent()?, "rustup")?;
-    (rustup.metadata().ok()?.len() == program.metadata().ok()?.len()).then_some(rustup)
-}
-
-fn printed_path(program: &Path, arguments: &[&str], folder: &Path) -> Option<PathBuf> {
-    let mut command = Command::new(program);
-    let output = command
-        .args(arguments)
-        .current_dir(folder)
-        .env("RUSTUP_AUTO_INSTALL", "0")
-        .stdin(Stdio::null())
-        .output()
-        .ok()?;
-    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().into())
 }

@@ -6,7 +6,9 @@ mod toml;
 
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Result, paths};
+use serde::Serialize;
+
+use crate::{Error, Result, paths, tools::Report};
 
 /// The name that clients know the server by.
 const SERVER: &str = "bifrost";
@@ -35,29 +37,41 @@ enum Client {
     Vscode,
 }
 
+#[derive(Serialize)]
+pub struct Registration {
+    file: String,
+    entry: String,
+    written: bool,
+    /// Whether the file was to be written.
+    #[serde(skip)]
+    was_asked: bool,
+}
+
 /// A file's new text, `None` if it needs no change, or what is wrong with it.
 type Merged = Result<Option<String>, String>;
 
 impl Setup {
-    /// Does the work, and gives the text to print.
-    pub fn run(self, structured: bool) -> Result<String> {
+    pub fn run(self) -> Result<Registration> {
         // An editor has no one launch directory, so only a project's file ties Bifrost to a project.
         let project = self.project || matches!(self.client, Client::Cursor | Client::Vscode);
         let path = if project { self.client.project_file()? } else { self.client.user_file()? };
         let program = program(project)?;
         let entry = self.client.merge("", &program).map_err(Error::failed)?.unwrap_or_default();
         let written = self.write && file::update(&path, |text| self.client.merge(text, &program))?;
-        let shown = path.display();
-        Ok(if structured {
-            let file = shown.to_string();
-            format!("{}\n", serde_json::json!({"file": file, "entry": entry, "written": written}))
-        } else if written {
-            format!("Registered Bifrost in {shown}. Restart the client to load it.\n")
-        } else if self.write {
-            format!("{shown} already has a server named {SERVER}. Nothing was changed.\n")
+        Ok(Registration { file: path.display().to_string(), entry, written, was_asked: self.write })
+    }
+}
+
+impl Report for Registration {
+    fn text(&self) -> String {
+        let Self { file, entry, .. } = self;
+        if self.written {
+            format!("Registered Bifrost in {file}. Restart the client to load it.")
+        } else if self.was_asked {
+            format!("{file} already has a server named {SERVER}. Nothing was changed.")
         } else {
-            format!("Add this to {shown}, or run this command again with --write:\n\n{entry}")
-        })
+            format!("Add this to {file}, or run this command again with --write:\n\n{entry}")
+        }
     }
 }
 
