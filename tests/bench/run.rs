@@ -1,46 +1,47 @@
 //! The benchmark: Bifrost beside its baselines, in one run. Every timed answer is checked.
 //!
-//! `tests/run bench [PART...]` runs the named parts, or all but the soak.
+//! `tests/run bench [PART...]` runs the named parts, or all but the soak. It prints Markdown for
+//! `docs/benchmarks.md`, and how long each part took on standard error.
 
 #[path = "../support/bare.rs"]
 mod bare;
 mod edit;
-mod hook;
 mod interfaces;
 mod lsp;
 mod measure;
 #[path = "../support/projects.rs"]
 mod projects;
+mod report;
 mod scale;
 mod search;
 mod soak;
+mod start;
 #[path = "../support/mod.rs"]
 mod support;
 
 const PARTS: &[(&str, fn())] = &[
-    ("lsp", lsp::run),
-    ("mcpls", lsp::peer::run),
     ("search", search::run),
+    ("lsp", lsp::run),
+    ("siblings", lsp::siblings::run),
+    ("mcpls", lsp::peer::run),
     ("edit", edit::run),
-    ("hook", hook::run),
+    ("start", start::run),
     ("interfaces", interfaces::run),
     ("scale", scale::run),
+    ("soak", soak::run),
 ];
 
 fn main() {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let is_known = |word: &&String| *word == "soak" || PARTS.iter().any(|(name, _)| name == word);
-    if let Some(word) = wanted.iter().find(|word| !is_known(word)) {
-        panic!("there is no part `{word}`");
+    let names: Vec<_> = PARTS.iter().map(|(name, _)| *name).collect();
+    for word in &wanted {
+        assert!(names.contains(&word.as_str()), "there is no part `{word}`, only {names:?}");
     }
-    for (name, run) in
-        PARTS.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
-    {
-        measure::heading(name);
-        run();
+    for (name, run) in PARTS {
+        if wanted.iter().any(|word| word == name) || (wanted.is_empty() && *name != "soak") {
+            eprintln!("{name} took {:.0} s", measure::timed(run).0 / 1e3);
+        }
     }
-    if wanted.iter().any(|word| word == "soak") {
-        soak::run();
-    }
+    report::missed_targets();
 }

@@ -4,54 +4,66 @@
 use serde_json::{Value, json};
 
 use crate::{
-    measure::{Target, figure, median, paired, resident_mb, row, timed},
+    measure::{median, medians, resident_mb, rounds, timed},
+    report::{self, Column, Target, number},
     support::{Mcp, Sandbox, assert_has, assert_whole},
 };
 
-const LINEAR: Target = Target::Within { factor: 12.0, ms: 0.0 };
+const SECONDS: f64 = 8.0;
+const TIME: Column = Column("Time beside a tenth of the size", Target::Within(12.0, 0.0));
 
 pub fn run() {
-    compare("First references in a repository of 100,000 files", 100_000, |count| {
-        first_call(count, "assets")
-    });
-    compare("First references beside 100,000 files in node_modules", 100_000, |count| {
-        first_call(count, "node_modules")
-    });
-    compare("References after 5,000 files change at once", 5_000, branch_switch);
-    compare("10,000 references", 10_000, many_references);
-    compare("Outline, edit and check in a file of 50,000 lines", 50_000, long_file);
-    compare("Rename across 500 files, with its check", 500, wide_rename);
+    report::section(
+        "Scale",
+        "Generated Python projects on ty. Each round starts Bifrost afresh. Times are in ms.",
+    );
+    report::table(&["Case", &TIME.title(), "Bifrost's memory after it, MB", "Rounds"]);
+    let filler = |folder| move |sandbox: &Sandbox, count| write_filler(sandbox, folder, count);
+    compare("First references among 100,000 files", 100_000, filler("assets"), first_call);
+    compare("The same, with those in node_modules", 100_000, filler("node_modules"), first_call);
+    compare("References after 5,000 files change at once", 5_000, |_, _| {}, branch_switch);
+    let callers = |sandbox: &Sandbox, count| write_callers(sandbox, count / 20, 20);
+    compare("10,000 references", 10_000, callers, many_references);
+    compare("Outline, edit and check in a file of 50,000 lines", 50_000, |_, _| {}, long_file);
+    compare("Rename across 500 files, with its check", 500, |_, _| {}, wide_rename);
 }
 
-fn compare(case: &str, size: usize, measure: impl Fn(usize) -> (f64, Project)) {
-    let mut project = None;
-    let whole = |_| {
-        let (time, used) = measure(size);
-        project = Some(used);
-        time
-    };
-    let (whole, tenth) = paired(3, whole, |_| measure(size / 10).0);
-    row(&format!("{case}, beside a tenth"), (whole, tenth), LINEAR);
-    figure("… Bifrost's memory after it", resident_mb(project.unwrap().mcp.pid()), "MB", None);
-}
-
-struct Project {
-    mcp: Mcp,
-    sandbox: Sandbox,
-}
-
-impl Project {
-    /// `total`, and so many files that call it so many times.
-    fn new(files: usize, calls: usize) -> Self {
+/// `prepare` runs once for each size, and `sample` in every round.
+fn compare(
+    case: &str,
+    size: usize,
+    prepare: impl Fn(&Sandbox, usize),
+    sample: fn(&Session, usize) -> f64,
+) {
+    let projects = [size, size / 10].map(|size| {
         let sandbox = Sandbox::new(&[
             (".git/HEAD", ""),
             (".lsp.json", r#"{ "python": { "command": "ty" } }"#),
-            ("cart.py", "def total() -> int:\n    return 1\n"),
+            ("cart.py", TOTAL),
         ]);
-        write_callers(&sandbox, files, calls);
-        Self { mcp: sandbox.mcp(), sandbox }
-    }
+        prepare(&sandbox, size);
+        (sandbox, size)
+    });
+    let samples = rounds(SECONDS, |_| {
+        let [whole, tenth] = projects.each_ref().map(|(sandbox, size)| {
+            let session = Session { mcp: sandbox.mcp(), sandbox };
+            (sample(&session, *size), resident_mb(session.mcp.pid()))
+        });
+        [whole.0, tenth.0, whole.1, tenth.1]
+    });
+    let [time, tenth, memory, tenth_memory] = medians(&samples);
+    let memory = format!("{} / {}", number(memory), number(tenth_memory));
+    report::line(&[case, &TIME.cell(case, (time, tenth)), &memory, &samples.len().to_string()]);
+}
 
+const TOTAL: &str = "def total() -> int:\n    return 1\n";
+
+struct Session<'a> {
+    mcp: Mcp,
+    sandbox: &'a Sandbox,
+}
+
+impl Session<'_> {
     #[track_caller]
     fn time(&self, tool: &str, arguments: Value, expected: &str) -> f64 {
         let (time, answer) = timed(|| self.mcp.ok(tool, arguments));
@@ -70,6 +82,7 @@ impl Project {
     }
 }
 
+/// So many files that each call `total` so many times.
 fn write_callers(sandbox: &Sandbox, files: usize, calls: usize) {
     for file in 0..files {
         sandbox.write(
@@ -79,56 +92,59 @@ fn write_callers(sandbox: &Sandbox, files: usize, calls: usize) {
     }
 }
 
-fn first_call(count: usize, folder: &str) -> (f64, Project) {
-    let project = Project::new(10, 1);
-    (0..count).for_each(|file| {
-        project.sandbox.write(format!("{folder}/d{}/f{file}.txt", file / 50), "text\n")
-    });
-    (project.references(11), project)
+/// Ten callers, beside `count` files that are not code.
+fn write_filler(sandbox: &Sandbox, folder: &str, count: usize) {
+    write_callers(sandbox, 10, 1);
+    for file in 0..count {
+        sandbox.write(format!("{folder}/d{}/f{file}.txt", file / 50), "text\n");
+    }
 }
 
-fn branch_switch(files: usize) -> (f64, Project) {
-    let project = Project::new(files, 1);
-    project.references(files + 1);
-    write_callers(&project.sandbox, files, 2);
-    (project.references(2 * files + 1), project)
+fn first_call(session: &Session, _: usize) -> f64 {
+    session.references(11)
 }
 
-fn many_references(count: usize) -> (f64, Project) {
-    let project = Project::new(count / 20, 20);
-    project.references(count + 1);
-    (median((0..5).map(|_| project.references(count + 1)).collect()), project)
+fn branch_switch(session: &Session, files: usize) -> f64 {
+    write_callers(session.sandbox, files, 1);
+    session.references(files + 1);
+    write_callers(session.sandbox, files, 2);
+    session.references(2 * files + 1)
 }
 
-fn long_file(lines: usize) -> (f64, Project) {
-    let project = Project::new(0, 0);
-    project.sandbox.write(
+fn many_references(session: &Session, count: usize) -> f64 {
+    session.references(count + 1);
+    median((0..5).map(|_| session.references(count + 1)).collect())
+}
+
+fn long_file(session: &Session, lines: usize) -> f64 {
+    session.sandbox.write(
         "long.py",
         (0..lines / 2)
             .map(|number| format!("def f{number}() -> int:\n    return {number}\n"))
             .collect::<String>(),
     );
-    let outline = project.time(
+    let outline = session.time(
         "lsp",
         json!({ "operation": "documentSymbol", "filePath": "long.py" }),
         &format!("{} results", lines / 2),
     );
-    let edit = project.time(
+    let edit = session.time(
         "edit",
         json!({ "patch": "[long.py]\nFIND \"return 7\\n\"\n+return ''\n+\n", "check": "full" }),
         "1 new problem",
     );
-    (outline + edit, project)
+    outline + edit
 }
 
-fn wide_rename(files: usize) -> (f64, Project) {
-    let project = Project::new(files, 1);
-    project.references(files + 1);
+fn wide_rename(session: &Session, files: usize) -> f64 {
+    session.sandbox.write("cart.py", TOTAL);
+    write_callers(session.sandbox, files, 1);
+    session.references(files + 1);
     let rename = json!({ "operation": "rename", "filePath": "cart.py", "symbol": "total", "newName": "amount", "check": "full" });
-    let time = project.time("refactor", rename, "undo: ");
+    let time = session.time("refactor", rename, "undo: ");
     assert_eq!(
-        project.sandbox.read(format!("p{}/m{}.py", (files - 1) / 100, files - 1)),
+        session.sandbox.read(format!("p{}/m{}.py", (files - 1) / 100, files - 1)),
         b"import cart\ncart.amount()\n"
     );
-    (time, project)
+    time
 }

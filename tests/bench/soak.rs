@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 
 use crate::{
     measure::{resident_mb, timed},
+    report,
     support::{Mcp, Sandbox, assert_has, assert_lacks, processes},
 };
 
@@ -51,9 +52,12 @@ pub fn run() {
         errors: Mutex::default(),
     };
 
-    println!(
-        "\n| Calls | Memory | Descriptors | Threads | Processes | State folder |\n|---|---|---|---|---|---|"
+    report::section(
+        "Soak",
+        "16 callers make mixed calls (`lsp`, `grep`, `glob`, `read` and checked edits) over four roots on ty, while their\n\
+         files change and a server is killed every 500 calls. Each caller knows the right answer to each call.",
     );
+    report::table(&["Calls", "Memory", "Descriptors", "Threads", "Processes", "State folder"]);
     let (time, tallies) = timed(|| {
         std::thread::scope(|scope| {
             let soak = &soak;

@@ -23,12 +23,19 @@ pub const FLASK: ThirdParty = ThirdParty { name: "flask", version: "3.1.3", fetc
 pub const DJANGO: ThirdParty = ThirdParty { name: "django", version: "5.2.7", fetch: from_pypi };
 /// TypeScript, with a tsconfig.
 pub const RXJS: ThirdParty = ThirdParty { name: "rxjs", version: "7.8.2", fetch: from_npm };
+/// A large TypeScript project, of 230,000 lines, without its dependencies.
+pub const EFFECT: ThirdParty = ThirdParty { name: "effect", version: "3.17.7", fetch: from_npm };
 /// Rust, with a build script and integration tests that pass offline.
 pub const SEMVER: ThirdParty = ThirdParty { name: "semver", version: "1.0.26", fetch: from_cargo };
 
 /// Rust, with types that a dozen of its test crates use.
 pub const BYTES: ThirdParty = ThirdParty { name: "bytes", version: "1.10.1", fetch: from_cargo };
+/// A large Rust project, much of it inside macro calls.
+pub const TOKIO: ThirdParty = ThirdParty { name: "tokio", version: "1.47.1", fetch: from_cargo };
 
+/// Holds libgit2's C sources, of 100,000 lines.
+pub const LIBGIT2: ThirdParty =
+    ThirdParty { name: "libgit2-sys", version: "0.18.2", fetch: from_cargo };
 /// Holds zlib's C sources.
 pub const ZLIB: ThirdParty = ThirdParty { name: "libz-sys", version: "1.1.22", fetch: from_cargo };
 

@@ -9,29 +9,25 @@ use std::{
 use serde_json::json;
 
 use crate::{
-    measure::{Target, figure, median, paired, resident_mb, row, timed},
+    measure::{median, paired, resident_mb, timed},
+    report::{self, Target, figure, row},
     support::{Mcp, Sandbox, assert_has},
 };
 
 pub fn run() {
+    report::section("Editing", "Each case names its baseline after the slash.");
+    report::case_table();
     let sandbox = Sandbox::new(&[]);
     let mcp = sandbox.mcp();
     read(&sandbox, &mcp);
-    batch(
-        &sandbox,
-        &mcp,
-        "Edit one file / write, fsync, rename",
-        1,
-        201,
-        Target::Within { factor: 4.0, ms: 1.0 },
-    );
+    batch(&sandbox, &mcp, "Edit one file / write, fsync, rename", 1, 1.0, Target::Within(4.0, 1.0));
     batch(
         &sandbox,
         &mcp,
         "Edit 1,000 files / write, fsync, rename each",
         1000,
-        7,
-        Target::Within { factor: 1.0, ms: 0.0 },
+        9.0,
+        Target::Within(1.0, 0.0),
     );
     growth(&sandbox, "hunks", |count| {
         (0..count).map(|n| format!("PUT {0}.={0}:\n+new\n", 2 * n + 1)).collect()
@@ -54,14 +50,10 @@ fn read(sandbox: &Sandbox, mcp: &Mcp) {
         assert!(response["result"].is_object());
         ms
     };
-    row(
-        "Read 2,000 lines / ping",
-        paired(501, ours, ping),
-        Target::Within { factor: 1.0, ms: 1.0 },
-    );
+    row("Read 2,000 lines / ping", paired(1.0, ours, ping), Target::Within(1.0, 1.0));
 }
 
-fn batch(sandbox: &Sandbox, mcp: &Mcp, case: &str, files: usize, rounds: usize, target: Target) {
+fn batch(sandbox: &Sandbox, mcp: &Mcp, case: &str, files: usize, seconds: f64, target: Target) {
     let body = "let value = compute(input);\n".repeat(200);
     let content = |round: usize| format!("{body}version {round};\n");
     let names = |side: &str| {
@@ -84,7 +76,7 @@ fn batch(sandbox: &Sandbox, mcp: &Mcp, case: &str, files: usize, rounds: usize, 
         let content = content(round + 1);
         timed(|| plain.iter().for_each(|name| replace(&sandbox.dir.join(name), &content))).0
     };
-    row(case, paired(rounds, ours, baseline), target);
+    row(case, paired(seconds, ours, baseline), target);
 }
 
 fn replace(path: &Path, content: &str) {
@@ -113,13 +105,9 @@ fn growth(sandbox: &Sandbox, what: &str, operations: fn(usize) -> String) {
         let (times, memories) = runs.into_iter().unzip();
         (median(times), median(memories))
     });
-    row(
-        &format!("100,000 {what} / 10,000"),
-        (large.0, small.0),
-        Target::Within { factor: 12.0, ms: 0.0 },
-    );
-    figure(&format!("Memory for 10,000 {what}"), small.1, "MB", None);
-    figure(&format!("Memory for 100,000 {what}"), large.1, "MB", Some((12.0 * small.1).round()));
+    row(&format!("100,000 {what} / 10,000"), (large.0, small.0), Target::Within(12.0, 0.0));
+    let case = format!("Memory for 100,000 {what}, where 10,000 take {:.1} MB", small.1);
+    figure(&case, large.1, "MB", Some((12.0 * small.1).round()));
 }
 
 fn large_log(sandbox: &Sandbox) {

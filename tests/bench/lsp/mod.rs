@@ -2,304 +2,193 @@
 //!
 //! Each side has its own copy of the project, so that neither sees the other's changes.
 
+mod baseline;
 pub mod peer;
+pub mod projects;
+pub mod servers;
+pub mod siblings;
 pub mod subjects;
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::fs;
 
-use serde_json::{Value, json};
+use baseline::Baseline;
+use serde_json::json;
+use servers::Variant;
 use subjects::Subject;
 
 use crate::{
-    bare::{Bare, uri},
-    measure::{Target, figure, median, paired, row, timed},
-    support::{Mcp, Sandbox, assert_has, assert_lacks, processes},
+    measure::{median_interval, medians, paired, rounds, timed},
+    report::{self, Column, Target},
+    support::{Mcp, Sandbox, assert_has, assert_whole, processes},
 };
 
-const COLD_ROUNDS: usize = 5;
-const WARM_ROUNDS: usize = 101;
-const CHANGE_ROUNDS: usize = 15;
+const QUESTION_SECONDS: f64 = 0.7;
+const CHANGE_SECONDS: f64 = 2.0;
+const START_SECONDS: f64 = 12.0;
+
+const QUESTIONS: [Column; 6] = [
+    Column("hover", Target::Within(1.0, 0.5)),
+    Column("definition", Target::Within(1.0, 0.5)),
+    Column("documentSymbol", Target::None),
+    Column("workspaceSymbol", Target::None),
+    Column("references", Target::Within(1.0, 10.0)),
+    Column("incomingCalls", Target::Within(1.0, 10.0)),
+];
+const BYTES_EACH: usize = 130;
+const BROKEN: Column = Column("Diagnostics, broken", Target::Within(1.2, 5.0));
+const CLEAN: Column = Column("Diagnostics, clean", Target::Within(1.2, 5.0));
+const EDIT: Column = Column("Edit with its check", Target::Within(1.2, 15.0));
+const COLD: Column = Column("Cold start", Target::Within(1.1, 0.0));
+const CRASH: Column = Column("After a crash", Target::Within(1.1, 100.0));
+
+const INTRODUCTION: &str = "\
+A cell is Bifrost's time and the baseline's, in ms, and their ratio. The baseline is a bare LSP client with its own copy
+of the project and its own instance of the server, which waits on the same signals. For rust-analyzer it uses the
+server's own `cargo check`. Bifrost's references and calls include the search that makes them complete.";
+
+const ABOUT_CHANGES: &str = "\
+Diagnostics are asked for straight after a change on disk. An edit's check covers the changed file and its dependents.";
+
+const ABOUT_STARTS: &str = "\
+A start runs until the first definition, with new processes on both sides, in a project that each has opened before:
+build output and the server's own caches are on disk. A crash is SIGKILL, and its baseline is the bare cold start. The
+range is the 95% confidence interval for the median of the rounds' ratios, or with under 9 rounds all of them.";
 
 pub fn run() {
-    let only = std::env::var("BIFROST_BENCH_SERVER").unwrap_or_default();
-    for subject in subjects::ALL.iter().filter(|subject| subject.name.starts_with(&only)) {
-        cold(subject);
-        let (ours, mut bare) = (Ours::start(subject), Baseline::start(subject));
-        navigation(&ours, &mut bare);
-        diagnostics(&ours, &mut bare);
-        checked_edit(&ours, &mut bare);
-        drop(bare);
-        recovery(&ours);
-    }
-}
-
-/// Bifrost, launched in a copy of a subject's project.
-pub struct Ours {
-    pub mcp: Mcp,
-    pub sandbox: Sandbox,
-    pub subject: &'static Subject,
-    /// The line of the anchor, from 1.
-    line: usize,
-}
-
-impl Ours {
-    pub fn start(subject: &'static Subject) -> Self {
-        let sandbox = Sandbox::new(&[]);
-        let line = subject.position(&(subject.project)(&sandbox.dir)).0 + 1;
-        sandbox.write(
-            ".lsp.json",
-            json!({ subject.family: { "command": subject.command[0] } }).to_string(),
-        );
-        Self { mcp: sandbox.mcp(), sandbox, subject, line }
-    }
-
-    /// The arguments of an `lsp` call about the subject's symbol.
-    pub fn question(&self, operation: &str) -> Value {
-        let Subject { file, .. } = self.subject;
-        json!({ "operation": operation, "filePath": file, "line": self.line, "symbol": self.subject.symbol(), "query": self.subject.symbol() })
-    }
-
-    /// Times a call whose answer must hold `expected`.
-    #[track_caller]
-    pub fn ask(&self, operation: &str, expected: &str) -> f64 {
-        let question = self.question(operation);
-        let (time, answer) = timed(|| self.mcp.ok("lsp", question));
-        assert_has(answer.split_once('\n').unwrap().1, &[expected]);
-        assert_lacks(&answer, &["still indexing", "not converged", "\n0 results", "no hover"]);
-        time
-    }
-
-    /// Appends a broken or a harmless line to the file, and times its diagnostics.
-    pub fn diagnose(&self, original: &str, round: usize, is_broken: bool) -> f64 {
-        let (text, token) = variant(self.subject, original, round, is_broken);
-        self.sandbox.write(self.subject.file, text);
-        let (time, answer) = timed(|| {
-            self.mcp.ok("lsp", json!({ "operation": "diagnostics", "filePath": self.subject.file }))
+    report::section("Language servers", INTRODUCTION);
+    let titles = ["Server".to_owned()].into_iter().chain(QUESTIONS.iter().map(Column::title));
+    report::table(&titles.chain([size_title()]).collect::<Vec<_>>());
+    let (mut changes, mut starts) = (Vec::new(), Vec::new());
+    for subject in subjects::chosen(&subjects::ALL) {
+        let sides = Sides { subject, ours: subject.sandbox(), theirs: subject.sandbox() };
+        let (time, ()) = timed(|| {
+            let (mcp, mut bare) = (sides.ours.mcp(), Baseline::start(subject, &sides.theirs).1);
+            report::line(&sides.questions(&mcp, &mut bare));
+            changes.push(sides.changes(&mcp, &mut bare));
+            drop((mcp, bare));
+            starts.push(sides.starts());
         });
-        assert_eq!(answer.contains(token.as_deref().unwrap_or("token_")), is_broken, "{answer}");
-        assert_lacks(&answer, &["not converged"]);
-        time
+        eprintln!("{subject} took {:.0} s", time / 1e3);
     }
+    println!("\n{ABOUT_CHANGES}");
+    report::table(&["Server", &BROKEN.title(), &CLEAN.title(), &EDIT.title(), "Files checked"]);
+    changes.iter().for_each(|cells| report::line(cells));
+    println!("\n{ABOUT_STARTS}");
+    report::table(&["Server", &COLD.title(), "Range", &CRASH.title(), "Rounds"]);
+    starts.iter().for_each(|cells| report::line(cells));
 }
 
-struct Baseline {
-    bare: Bare,
-    root: PathBuf,
-    subject: &'static Subject,
-    position: Value,
-    open: Vec<PathBuf>,
-    version: i64,
-    _scratch: Sandbox,
+fn size_title() -> String {
+    format!("Bytes a reference ({BYTES_EACH})")
 }
 
-impl Baseline {
-    fn start(subject: &'static Subject) -> Self {
-        Self::timed_start(subject).1
-    }
+/// Writes `variant` to the project's file, and times its diagnostics.
+fn diagnose(subject: Subject, sandbox: &Sandbox, mcp: &Mcp, variant: &Variant) -> f64 {
+    sandbox.write(subject.project.file, &variant.text);
+    let question = json!({ "operation": "diagnostics", "filePath": subject.project.file });
+    let (time, answer) = timed(|| mcp.ok("lsp", question));
+    assert!(variant.agrees_with(&answer), "{answer}");
+    assert_whole(&answer);
+    time
+}
 
-    fn timed_start(subject: &'static Subject) -> (f64, Self) {
-        let scratch = Sandbox::new(&[]);
-        let root = (subject.project)(&scratch.dir);
-        let (line, character) = subject.position(&root);
-        let position = json!({ "textDocument": { "uri": uri(&root.join(subject.file)) }, "position": { "line": line, "character": character } });
-        let (time, bare) = timed(|| subject.start_bare(&root));
-        (
-            time,
-            Self {
-                bare,
-                open: vec![root.join(subject.file)],
-                root,
-                subject,
-                position,
-                version: 1,
-                _scratch: scratch,
-            },
-        )
-    }
+/// A subject, with Bifrost's copy of its project and the bare client's.
+struct Sides {
+    subject: Subject,
+    ours: Sandbox,
+    theirs: Sandbox,
+}
 
-    #[track_caller]
-    fn ask(&mut self, operation: &str) -> f64 {
-        let (mut params, bare) = (self.position.clone(), &mut self.bare);
-        let (time, answer) = timed(|| match operation {
-            "workspaceSymbol" => {
-                bare.request("workspace/symbol", json!({ "query": self.subject.symbol() }))
-            }
-            "incomingCalls" => {
-                let mut prepared =
-                    bare.request("textDocument/prepareCallHierarchy", params.clone());
-                // pyrefly knows a function only where it is declared.
-                if prepared[0].is_null() {
-                    let declared = bare.request("textDocument/definition", params);
-                    let declared = declared.get(0).unwrap_or(&declared);
-                    let position = json!({ "textDocument": { "uri": declared["uri"] }, "position": declared["range"]["start"] });
-                    prepared = bare.request("textDocument/prepareCallHierarchy", position);
-                }
-                bare.request("callHierarchy/incomingCalls", json!({ "item": prepared[0] }))
-            }
-            _ => {
-                params["context"] = json!({ "includeDeclaration": true });
-                bare.request(&format!("textDocument/{operation}"), params)
-            }
-        });
-        assert!(!answer.is_null() && answer != json!([]), "the bare server gave no {operation}");
-        time
-    }
-
-    fn open(&mut self, files: &[PathBuf]) {
-        for file in files {
-            if !self.open.contains(file) {
-                self.bare.open(file, self.subject.language);
-                self.open.push(file.clone());
-            }
+impl Sides {
+    fn questions(&self, mcp: &Mcp, bare: &mut Baseline) -> Vec<String> {
+        let (subject, name) = (self.subject, self.subject.to_string());
+        bare.open(&subject.project.declaring_files(&self.theirs.dir));
+        let mut cells = vec![name.clone()];
+        for column in &QUESTIONS {
+            let mut round = |_| [subject.ask(mcp, &self.ours.dir, column.0), bare.ask(column.0)];
+            round(0);
+            cells.push(column.cell(&name, medians(&rounds(QUESTION_SECONDS, round)).into()));
         }
+
+        let answer = mcp.ok("lsp", subject.question(&self.ours.dir, "references"));
+        let hits = regex::Regex::new(r"(?m)^ +\d+:\d+ ").unwrap().find_iter(&answer).count();
+        let size = answer.len() / hits;
+        let text = format!("{size}, of {hits}");
+        cells.push(report::judged(&size_title(), &name, text, size <= BYTES_EACH));
+        cells
     }
 
-    /// Gives the first of `files` a new text, and times the diagnostics of them all.
-    fn change(&mut self, files: &[PathBuf], (text, token): (String, Option<String>)) -> f64 {
-        fs::write(&files[0], &text).unwrap();
-        self.version += 1;
-        let (time, is_quoted) = timed(|| {
-            let document = json!({ "uri": uri(&files[0]), "version": self.version });
-            self.bare.notify("textDocument/didChange", json!({ "textDocument": document, "contentChanges": [{ "text": text }], "wantDiagnostics": true }));
-            (self.subject.diagnose)(&mut self.bare, files, self.version, token.as_deref())
+    fn changes(&self, mcp: &Mcp, bare: &mut Baseline) -> [String; 5] {
+        let (subject, name) = (self.subject, self.subject.to_string());
+        let files = [self.theirs.dir.join(subject.project.file)];
+        let original = fs::read_to_string(&files[0]).unwrap();
+        let mut both = |round, is_broken| {
+            let variant = subject.server.variant(&original, round, is_broken);
+            (diagnose(subject, &self.ours, mcp, &variant), bare.change(&files, &variant))
+        };
+        // The first check builds the dependencies.
+        both(usize::MAX, false);
+        let times = medians(&rounds(2.0 * CHANGE_SECONDS, |round| {
+            let (broken, clean) = (both(round, true), both(round, false));
+            [broken.0, broken.1, clean.0, clean.1]
+        }));
+        let (edit, checked) = self.checked_edit(mcp, bare);
+        [
+            name.clone(),
+            BROKEN.cell(&name, (times[0], times[1])),
+            CLEAN.cell(&name, (times[2], times[3])),
+            EDIT.cell(&name, edit),
+            checked.to_string(),
+        ]
+    }
+
+    /// The times, and how many files Bifrost checks. The bare client checks no more than that.
+    fn checked_edit(&self, mcp: &Mcp, bare: &mut Baseline) -> ((f64, f64), usize) {
+        let Subject { server, project } = self.subject;
+        let mut files = project.leaf_and_importers(&self.theirs.dir);
+        let original = fs::read_to_string(&files[0]).unwrap();
+        let variant = |round| server.variant(&original, round, false);
+        let edit = |round: usize| {
+            let patch =
+                format!("[{}]\nFIND \" round {round}\"\n+ round {}\n", project.leaf, round + 1);
+            let (time, result) =
+                timed(|| mcp.ok("edit", json!({ "patch": patch, "check": "full" })));
+            assert_has(&result, &["no new problems", "1 changed file"]);
+            assert_whole(&result);
+            (time, result)
+        };
+        self.ours.write(project.leaf, variant(0).text);
+        let first = edit(0).1;
+        let dependents = regex::Regex::new(r"(\d+) dependent").unwrap().captures(&first);
+        let checked = 1 + dependents.map_or(0, |found| found[1].parse().unwrap());
+        files.truncate(checked);
+        bare.open(&files);
+        bare.change(&files, &variant(1));
+        let theirs = |round| bare.change(&files, &variant(round + 2));
+        (paired(CHANGE_SECONDS, |round| edit(round + 1).0, theirs), checked)
+    }
+
+    /// Each side has ended before the other starts.
+    fn starts(&self) -> [String; 5] {
+        let (subject, name) = (self.subject, self.subject.to_string());
+        let samples = rounds(START_SECONDS, |_| {
+            let mcp = self.ours.mcp();
+            let cold = subject.ask(&mcp, &self.ours.dir, "definition");
+            processes::signal_tree(mcp.server_pid(subject.server.family), sysinfo::Signal::Kill);
+            let recovered = subject.ask(&mcp, &self.ours.dir, "definition");
+            drop(mcp);
+            let (ready, mut bare) = Baseline::start(subject, &self.theirs);
+            [cold, recovered, ready + bare.ask("definition")]
         });
-        assert_eq!(is_quoted, token.is_some());
-        time
+        let [cold, recovered, bare] = medians(&samples);
+        let (low, high) =
+            median_interval(samples.iter().map(|[cold, _, bare]| cold / bare).collect());
+        [
+            name.clone(),
+            COLD.cell(&name, (cold, bare)),
+            format!("{low:.2}x to {high:.2}x"),
+            CRASH.cell(&name, (recovered, bare)),
+            samples.len().to_string(),
+        ]
     }
-}
-
-/// `original` with a new last line, and the token in it if that line is broken.
-pub fn variant(
-    subject: &Subject,
-    original: &str,
-    round: usize,
-    is_broken: bool,
-) -> (String, Option<String>) {
-    let token = format!("token_{round}_");
-    match is_broken {
-        true => {
-            (format!("{original}\n\n\n{}\n", subject.broken.replace("TOKEN", &token)), Some(token))
-        }
-        false => (format!("{original}\n\n\n{} round {round}\n", subject.comment), None),
-    }
-}
-
-fn within(factor: f64, ms: f64) -> Target {
-    Target::Within { factor, ms }
-}
-
-fn cold(subject: &'static Subject) {
-    let bare = |_| {
-        let (start, mut baseline) = Baseline::timed_start(subject);
-        start + baseline.ask("definition")
-    };
-    let times =
-        paired(COLD_ROUNDS, |_| Ours::start(subject).ask("definition", subject.declared_in), bare);
-    row(&format!("{}: cold start to the first definition", subject.name), times, within(1.1, 0.0));
-}
-
-fn navigation(ours: &Ours, bare: &mut Baseline) {
-    let subject = ours.subject;
-    let symbol = subject.symbol();
-    let measure = |bare: &mut Baseline, operation: &str, expected: &str, target| {
-        let mut rounds =
-            |count| paired(count, |_| ours.ask(operation, expected), |_| bare.ask(operation));
-        let (slowest, _) = rounds(3);
-        row(
-            &format!("{}: {operation}", subject.name),
-            rounds(if slowest > 20.0 { CHANGE_ROUNDS } else { WARM_ROUNDS }),
-            target,
-        );
-    };
-    measure(bare, "hover", "```", within(1.0, 0.5));
-    measure(bare, "definition", subject.declared_in, within(1.0, 0.5));
-    measure(bare, "documentSymbol", "results", Target::None);
-    measure(bare, "workspaceSymbol", symbol, Target::None);
-    bare.open(&subject.files_named(&bare.root, subject.declared_in));
-    measure(bare, "references", symbol, within(1.0, 10.0));
-    measure(bare, "incomingCalls", symbol, within(1.0, 10.0));
-
-    let answer = ours.mcp.ok("lsp", ours.question("references"));
-    let hits = answer
-        .lines()
-        .filter(|line| {
-            line.trim_start().starts_with(|first: char| first.is_ascii_digit())
-                && line.starts_with(' ')
-        })
-        .count();
-    figure(
-        &format!("{}: size of {hits} references", subject.name),
-        answer.len() as f64 / hits as f64,
-        "bytes each",
-        Some(130.0),
-    );
-}
-
-fn diagnostics(ours: &Ours, bare: &mut Baseline) {
-    let subject = ours.subject;
-    let files = [bare.root.join(subject.file)];
-    let original = fs::read_to_string(&files[0]).unwrap();
-    let mut times = [(Vec::new(), Vec::new()), (Vec::new(), Vec::new())];
-    for round in 0..2 * (CHANGE_ROUNDS + 1) {
-        let is_broken = round % 2 == 0;
-        times[round % 2].0.push(ours.diagnose(&original, round, is_broken));
-        times[round % 2].1.push(bare.change(&files, variant(subject, &original, round, is_broken)));
-    }
-    for (state, (ours, bare)) in ["broken", "clean"].into_iter().zip(times) {
-        row(
-            &format!("{}: diagnostics after a change, {state}", subject.name),
-            (median(ours), median(bare)),
-            within(1.2, 5.0),
-        );
-    }
-}
-
-fn checked_edit(ours: &Ours, bare: &mut Baseline) {
-    let subject = ours.subject;
-    let leaf = bare.root.join(subject.leaf);
-    let module = Path::new(subject.leaf).file_stem().unwrap().to_str().unwrap();
-    let mut files = vec![leaf.clone()];
-    files.extend(subject.files_with(&bare.root, module).into_iter().filter(|file| *file != leaf));
-    bare.open(&files);
-
-    let original = fs::read_to_string(&leaf).unwrap();
-    ours.sandbox.write(subject.leaf, variant(subject, &original, 0, false).0);
-    let edit = |round: usize| {
-        let patch = format!("[{}]\nFIND \" round {round}\"\n+ round {}\n", subject.leaf, round + 1);
-        let (time, result) =
-            timed(|| ours.mcp.ok("edit", json!({ "patch": patch, "check": "full" })));
-        assert_has(
-            &result,
-            &["no new problems", &format!("1 changed file and {} dependent", files.len() - 1)],
-        );
-        time
-    };
-    let times = paired(CHANGE_ROUNDS, edit, |round| {
-        bare.change(&files, variant(subject, &original, round + 1, false))
-    });
-    row(
-        &format!("{}: edit with a check of {} file(s)", subject.name, files.len()),
-        times,
-        within(1.2, 15.0),
-    );
-}
-
-fn recovery(ours: &Ours) {
-    let ask = || ours.ask("definition", ours.subject.declared_in);
-    let after_crash = |_| {
-        processes::signal_tree(ours.mcp.server_pid(ours.subject.family), sysinfo::Signal::Kill);
-        ask()
-    };
-    let from_cold = |_| {
-        ours.mcp.ok("lsp_servers", json!({ "restart": true }));
-        ask()
-    };
-    row(
-        &format!("{}: after a crash, beside a cold start", ours.subject.name),
-        paired(3, after_crash, from_cold),
-        within(1.1, 100.0),
-    );
 }

@@ -4,76 +4,105 @@ use std::{
     fs,
     path::{Path, PathBuf},
     process::{Command, Stdio},
+    time::{Duration, Instant},
 };
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
-    Ours,
+    diagnose,
+    projects::{BYTES, FLASK, RXJS},
+    servers::{PYRIGHT, RUST_ANALYZER, TSC, TSSERVER, TY},
     subjects::{self, Subject},
-    variant,
 };
 use crate::{
-    measure::{self, Target, median, paired, row, timed},
-    support::{Mcp, Sandbox},
+    measure::{self, medians, rounds, timed},
+    report::{self, Column, Target},
+    support::{Mcp, Sandbox, assert_has, isolate},
 };
 
-const ROUNDS: usize = 31;
-const CHANGE_ROUNDS: usize = 10;
+const SUBJECTS: [Subject; 5] = [
+    Subject::of(&PYRIGHT, &FLASK),
+    Subject::of(&TY, &FLASK),
+    Subject::of(&TSSERVER, &RXJS),
+    Subject::of(&TSC, &RXJS),
+    Subject::of(&RUST_ANALYZER, &BYTES),
+];
+const LAUNCH: Column = Column("From launch", Target::None);
+const ONE_OFF: Column = Column("One-off command", Target::None);
+/// Each with Bifrost's operation, which is mcpls's tool after `get_`.
+const QUESTIONS: [(Column, &str); 3] = [
+    (Column("hover beside mcpls", Target::Faster(2.0)), "hover"),
+    (Column("definition beside mcpls", Target::Faster(2.0)), "definition"),
+    (Column("references beside mcpls", Target::Faster(2.0)), "references"),
+];
+const DIAGNOSTICS: Column = Column("Diagnostics after a change", Target::None);
+const CHANGES: usize = 10;
+
+const INTRODUCTION: &str = "\
+A cell is Bifrost's time and that of mcpls with its default settings, in ms. The first two columns run from the launch
+of the bridge to its first right definition: Bifrost over MCP, and `bifrost lsp definition` to its exit. mcpls has no
+command, so both are beside its MCP server. The last column counts its wrong diagnostics; a wrong one from Bifrost ends
+the benchmark.";
 
 pub fn run() {
     let program = install();
-    for subject in [&subjects::PYRIGHT, &subjects::TSSERVER, &subjects::RUST_ANALYZER] {
-        let (ours, sandbox) = (Ours::start(subject), Sandbox::new(&[]));
-        let our_first = ours.ask("definition", subject.declared_in);
-        let peer = Peer::start(&program, subject, &sandbox);
-        // It answers before its server is ready, so its time runs until it is right.
-        let until_right =
-            || (0..100_000).any(|_| peer.ask("get_definition").1.contains(subject.declared_in));
-        let (first, is_right) = timed(until_right);
-        assert!(is_right, "mcpls never found the definition");
-        row(
-            &format!("{}: cold start to a right definition", subject.name),
-            (our_first, first),
-            Target::None,
-        );
-
-        for (operation, tool, expected) in [
-            ("hover", "get_hover", "```"),
-            ("definition", "get_definition", subject.declared_in),
-            ("references", "get_references", subject.declared_in),
-        ] {
-            let checked = |_| {
-                let (time, answer) = peer.ask(tool);
-                assert!(answer.contains(expected), "{answer}");
-                time
-            };
-            row(
-                &format!("{}: {operation}", subject.name),
-                paired(ROUNDS, |_| ours.ask(operation, expected), checked),
-                Target::None,
-            );
-        }
-
-        let original = fs::read_to_string(&peer.file).unwrap();
-        let (mut our_times, mut peer_times, mut wrong) = (Vec::new(), Vec::new(), 0);
-        for round in 0..2 * CHANGE_ROUNDS {
-            let (text, token) = variant(subject, &original, round, round % 2 == 0);
-            our_times.push(ours.diagnose(&original, round, token.is_some()));
-            fs::write(&peer.file, text).unwrap();
-            let (time, answer) = peer.ask("get_diagnostics");
-            wrong += usize::from(
-                answer.contains(token.as_deref().unwrap_or("token_")) != token.is_some(),
-            );
-            peer_times.push(time);
-        }
-        let case = format!(
-            "{}: diagnostics after a change (mcpls wrong in {wrong} of {})",
-            subject.name,
-            2 * CHANGE_ROUNDS
-        );
-        row(&case, (median(our_times), median(peer_times)), Target::None);
+    report::section("Beside mcpls", INTRODUCTION);
+    let mut titles = vec!["Server".to_owned(), LAUNCH.title(), ONE_OFF.title()];
+    titles.extend(QUESTIONS.iter().map(|(column, _)| column.title()));
+    titles.extend([DIAGNOSTICS.title(), "mcpls wrong".to_owned()]);
+    report::table(&titles);
+    for subject in subjects::chosen(&SUBJECTS) {
+        let (ours, theirs) = (subject.sandbox(), subject.sandbox());
+        let start_peer = || Peer::start(&program, subject, &theirs);
+        // This also fills the caches on disk, for the starts that follow.
+        let warm = warm(subject, &ours, &start_peer());
+        let starts = starts(subject, &ours, start_peer);
+        report::line(&[vec![subject.to_string()], starts.into(), warm].concat());
     }
+}
+
+fn starts(subject: Subject, ours: &Sandbox, start_peer: impl Fn() -> Peer) -> [String; 2] {
+    let project = subject.project;
+    let line = (project.position(&ours.dir).0 + 1).to_string();
+    let command = ["lsp", "definition", project.file, "-l", &line, "-s", project.symbol()];
+    let [over_mcp, one_off, peer] = medians(&rounds(5.0, |_| {
+        let (launch, mcp) = timed(|| ours.mcp());
+        let over_mcp = launch + subject.ask(&mcp, &ours.dir, "definition");
+        drop(mcp);
+        let (one_off, ran) = timed(|| ours.run(&command));
+        assert_has(&ran.ok(), &[project.declared_in]);
+        [over_mcp, one_off, timed(&start_peer).0]
+    }));
+    let name = subject.to_string();
+    [LAUNCH.cell(&name, (over_mcp, peer)), ONE_OFF.cell(&name, (one_off, peer))]
+}
+
+fn warm(subject: Subject, ours: &Sandbox, peer: &Peer) -> Vec<String> {
+    let (mcp, name) = (ours.mcp(), subject.to_string());
+    let mut cells = Vec::new();
+    for (column, operation) in &QUESTIONS {
+        let round = |_| {
+            let (time, answer) = peer.ask(operation);
+            assert_has(&answer, &[subject.expected(operation)]);
+            [subject.ask(&mcp, &ours.dir, operation), time]
+        };
+        round(0);
+        cells.push(column.cell(&name, medians(&rounds(1.0, round)).into()));
+    }
+
+    let (original, mut wrong) = (fs::read_to_string(&peer.file).unwrap(), 0);
+    let change = |round| {
+        let variant = subject.server.variant(&original, round, round % 2 == 0);
+        let our_time = diagnose(subject, ours, &mcp, &variant);
+        fs::write(&peer.file, &variant.text).unwrap();
+        let (time, answer) = peer.ask("diagnostics");
+        wrong += usize::from(!variant.agrees_with(&answer));
+        [our_time, time]
+    };
+    let times = medians(&(0..CHANGES).map(change).collect::<Vec<_>>());
+    cells.extend([DIAGNOSTICS.cell(&name, times.into()), format!("{wrong} of {CHANGES}")]);
+    cells
 }
 
 struct Peer {
@@ -83,14 +112,15 @@ struct Peer {
 }
 
 impl Peer {
-    fn start(program: &Path, subject: &Subject, sandbox: &Sandbox) -> Self {
-        let root = (subject.project)(&sandbox.dir);
-        let extension = subject.file.rsplit('.').next().unwrap();
+    /// Returns once it has given the right definition, as it answers before its server is ready.
+    fn start(program: &Path, subject: Subject, sandbox: &Sandbox) -> Self {
+        let Subject { server, project } = subject;
+        let extension = project.file.rsplit('.').next().unwrap();
         let (language, server, arguments) =
-            (subject.language, subject.command[0], json!(subject.command[1..]));
+            (server.language, server.command[0], json!(server.command[1..]));
         let config = format!(
             "[workspace]\nroots = [{}]\n\n[[lsp_servers]]\nlanguage_id = \"{language}\"\ncommand = \"{server}\"\nargs = {arguments}\nfile_patterns = [\"**/*.{extension}\"]\n",
-            json!(root)
+            json!(sandbox.dir)
         );
         sandbox.write("../mcpls.toml", config);
         let mut command = Command::new(program);
@@ -98,22 +128,25 @@ impl Peer {
             .arg("--config")
             .arg(sandbox.top.join("mcpls.toml"))
             .args(["--log-level", "error"])
-            .current_dir(&root)
+            .current_dir(&sandbox.dir)
             .stderr(Stdio::null());
-        Self {
-            mcp: Mcp::start(command),
-            file: root.join(subject.file),
-            position: subject.position(&root),
+        isolate(&mut command, &sandbox.top.join("user"));
+        let (file, position) = (sandbox.dir.join(project.file), project.position(&sandbox.dir));
+        let (started, peer) = (Instant::now(), Self { mcp: Mcp::start(command), file, position });
+        while !peer.ask("definition").1.contains(project.declared_in) {
+            assert!(started.elapsed() < Duration::from_secs(120), "mcpls found no definition");
+            // Asking without a pause would take a core from its server.
+            std::thread::park_timeout(started.elapsed() / 50);
         }
+        peer
     }
 
     /// The whole response, as it reports some failures as protocol errors.
-    fn ask(&self, tool: &str) -> (f64, String) {
+    fn ask(&self, operation: &str) -> (f64, String) {
         let (line, character) = self.position;
         let arguments = json!({ "file_path": self.file, "line": line + 1, "character": character + 1, "include_declaration": true });
-        let (time, response): (f64, Value) = timed(|| {
-            self.mcp.request("tools/call", json!({ "name": tool, "arguments": arguments }))
-        });
+        let call = json!({ "name": format!("get_{operation}"), "arguments": arguments });
+        let (time, response) = timed(|| self.mcp.request("tools/call", call));
         (time, response.to_string())
     }
 }

@@ -16,32 +16,46 @@ use queries::{Kind, Query};
 use serde_json::{Value, json};
 
 use crate::{
-    measure::{self, Target, figure, median, paired, row, timed},
+    measure::{self, median, paired, timed},
+    report::{self, Target, figure, row},
     support::{Mcp, Sandbox},
 };
 
 const KERNEL_ARCHIVE: &str = "/usr/src/linux-source-6.1.tar.xz";
 const MODES: [(&str, &str); 3] = [("files_with_matches", "-l"), ("content", "-n"), ("count", "-c")];
-const ON_A_PAR: Target = Target::Within { factor: 1.1, ms: 0.0 };
+const SECONDS: f64 = 0.4;
+const ON_A_PAR: Target = Target::Within(1.1, 0.0);
+
+/// A parameter of `grep` that is switched on, and the same as a flag of ripgrep.
+type Switch = Option<(&'static str, &'static str)>;
+const ANY_CASE: Switch = Some(("-i", "-i"));
+const MULTILINE: Switch = Some(("multiline", "-U"));
 
 pub fn run() {
-    let kernel = Tree::new(kernel(), 3);
+    report::section(
+        "Search",
+        "The baseline is `rg --hidden -g '!.git'` with a warm page cache. A row that names a kind of query is the geometric\n\
+         mean of the three output modes, on the first page of results with true totals. The second set of queries was not\n\
+         used for tuning. The index is built once.",
+    );
+    report::case_table();
+    let kernel = Tree::new(kernel());
     let scan = median((0..3).map(|_| kernel.rg(&["-l", "no_such_identifier"]).0).collect());
     let (build, ()) = timed(|| indexed::wait(&kernel.mcp, ""));
-    row(
-        "Linux: build the index, beside one scan",
-        (build, scan),
-        Target::Within { factor: 12.0, ms: 0.0 },
-    );
+    row("Linux: build the index, beside one scan", (build, scan), Target::Within(12.0, 0.0));
     for (name, set) in [("first set", queries::FIRST), ("second set", queries::SECOND)] {
         kernel.warm_mix(&format!("Linux, {name}"), set, true);
     }
     for pattern in queries::NO_LITERAL {
         row(
             &format!("Linux: warm, no literal `{pattern}`"),
-            kernel.warm(pattern, false, MODES[2]),
+            kernel.warm(pattern, None, MODES[2]),
             ON_A_PAR,
         );
+    }
+    for pattern in queries::MULTILINE {
+        let times = kernel.warm(pattern, MULTILINE, MODES[0]);
+        row(&format!("Linux: warm, multiline `{pattern}`"), times, ON_A_PAR);
     }
     for glob in queries::GLOBS {
         row(&format!("Linux: warm glob `{glob}`"), kernel.glob(glob), Target::Faster(10.0));
@@ -55,7 +69,7 @@ pub fn run() {
     kernel.one_off("Linux", queries::FIRST);
     drop(kernel);
 
-    let small = Tree::new(env!("CARGO_MANIFEST_DIR").into(), 21);
+    let small = Tree::new(env!("CARGO_MANIFEST_DIR").into());
     indexed::wait(&small.mcp, "");
     small.warm_mix("This repository", queries::SMALL, false);
     small.one_off("This repository", queries::SMALL);
@@ -81,13 +95,12 @@ struct Tree {
     path: PathBuf,
     mcp: Mcp,
     sandbox: Sandbox,
-    rounds: usize,
 }
 
 impl Tree {
-    fn new(path: PathBuf, rounds: usize) -> Self {
+    fn new(path: PathBuf) -> Self {
         let sandbox = Sandbox::new(&[]);
-        Self { mcp: indexed::start(&sandbox, &path), path, sandbox, rounds }
+        Self { mcp: indexed::start(&sandbox, &path), path, sandbox }
     }
 
     fn rg(&self, arguments: &[&str]) -> (f64, Vec<String>) {
@@ -99,7 +112,8 @@ impl Tree {
         let target = |factor| if has_targets { Target::Faster(factor) } else { Target::None };
         let mut all = Vec::new();
         for &(kind, pattern) in queries {
-            let times = MODES.map(|mode| self.warm(pattern, kind == Kind::AnyCase, mode));
+            let switch = ANY_CASE.filter(|_| kind == Kind::AnyCase);
+            let times = MODES.map(|mode| self.warm(pattern, switch, mode));
             let files =
                 self.rg(&[if kind == Kind::AnyCase { "-li" } else { "-l" }, pattern]).1.len();
             let goal = match kind {
@@ -107,7 +121,6 @@ impl Tree {
                 Kind::Common => target(6.0),
                 _ => Target::None,
             };
-            let pattern = pattern.replace('|', r"\|");
             row(
                 &format!("{name}: warm, {kind:?} `{pattern}` in {files} files"),
                 geometric_mean(&times),
@@ -119,11 +132,14 @@ impl Tree {
     }
 
     /// Times one search through MCP, and checks its totals and its page against ripgrep's output.
-    fn warm(&self, pattern: &str, any_case: bool, (mode, flag): (&str, &str)) -> (f64, f64) {
-        let arguments = [flag, if any_case { "-i" } else { "-s" }, pattern];
+    fn warm(&self, pattern: &str, switch: Switch, (mode, flag): (&str, &str)) -> (f64, f64) {
+        let arguments = [flag, switch.map_or("-s", |(_, flag)| flag), pattern];
         let expected = self.rg(&arguments).1;
         let ours = |_| {
-            let request = json!({ "pattern": pattern, "-i": any_case, "output_mode": mode });
+            let mut request = json!({ "pattern": pattern, "output_mode": mode });
+            if let Some((parameter, _)) = switch {
+                request[parameter] = true.into();
+            }
             let (ms, found) = timed(|| indexed::structured(&self.mcp, "grep", request));
             let total = if mode == "content" { "total_matches" } else { "total_files" };
             assert_eq!(found[total], expected.len(), "{arguments:?}");
@@ -141,7 +157,7 @@ impl Tree {
             }
             ms
         };
-        paired(self.rounds, ours, |_| self.rg(&arguments).0)
+        paired(SECONDS, ours, |_| self.rg(&arguments).0)
     }
 
     fn glob(&self, glob: &str) -> (f64, f64) {
@@ -159,7 +175,7 @@ impl Tree {
             assert!(page.all(|path| expected.binary_search(&path).is_ok()));
             ms
         };
-        paired(self.rounds * 3, ours, |_| self.rg(&arguments).0)
+        paired(1.0, ours, |_| self.rg(&arguments).0)
     }
 
     /// The command line, with one query of each of three kinds in each mode.
@@ -176,7 +192,7 @@ impl Tree {
                     assert!(lines == expected, "{flag} {pattern}");
                     ms
                 };
-                paired(self.rounds, ours, |_| self.rg(&[flag, pattern]).0)
+                paired(SECONDS, ours, |_| self.rg(&[flag, pattern]).0)
             });
             row(&format!("{name}: one-off command, {wanted:?}"), geometric_mean(&times), ON_A_PAR);
         }

@@ -40,6 +40,13 @@ pub const SECOND: &[Query] = &[
 
 pub const NO_LITERAL: [&str; 2] = [r"[A-Z]{3}\d{7}[a-z]", r"^\s+$"];
 
+/// Patterns that span lines: a rare one, a common one, and one with no literal.
+pub const MULTILINE: [&str; 3] = [
+    r"rcu_read_unlock\(\);\s+rcu_read_lock\(\);",
+    r"kfree\(\w+\);\n\s+return -ENOMEM;",
+    r"\{\n{3}\s",
+];
+
 pub const GLOBS: [&str; 4] = ["*.rs", "*.c", "drivers/net/**/*.h", "**/*test*/Makefile"];
 
 pub const SMALL: &[Query] =
