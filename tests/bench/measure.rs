@@ -1,6 +1,13 @@
 //! Taking times and sizes.
 
-use std::{path::PathBuf, time::Instant};
+use std::{
+    path::PathBuf,
+    time::{Duration, Instant},
+};
+
+use sysinfo::{Pid, ProcessesToUpdate, System};
+
+use crate::support::processes;
 
 const FEWEST_ROUNDS: usize = 3;
 const MOST_ROUNDS: usize = 501;
@@ -55,9 +62,30 @@ pub fn paired(
     medians(&rounds(seconds, |round| [ours(round), baseline(round)])).into()
 }
 
+/// Waits, for at most a minute, until the processes that the benchmark started are idle. Some
+/// servers go on checking a project after their first answer, and send no signal when they end.
+pub fn settle() {
+    let (mut system, started) = (System::new().unwrap(), Instant::now());
+    let mut cpu_ms = || {
+        let below = processes::descendants(std::process::id());
+        let pids: Vec<_> = below.iter().map(|(pid, _)| Pid::from_u32(*pid)).collect();
+        system.refresh_processes(ProcessesToUpdate::Some(&pids), true);
+        let times =
+            pids.iter().filter_map(|pid| Some(system.process(*pid)?.accumulated_cpu_time()));
+        times.sum::<u64>()
+    };
+    while started.elapsed() < Duration::from_secs(60) {
+        let before = cpu_ms();
+        std::thread::sleep(Duration::from_millis(200));
+        if cpu_ms().abs_diff(before) <= 10 {
+            return;
+        }
+    }
+}
+
 /// The resident memory of a process, in MB.
 pub fn resident_mb(pid: u32) -> f64 {
-    let (mut system, pid) = (sysinfo::System::new().unwrap(), sysinfo::Pid::from_u32(pid));
-    system.refresh_processes(sysinfo::ProcessesToUpdate::Some(&[pid]), false);
+    let (mut system, pid) = (System::new().unwrap(), Pid::from_u32(pid));
+    system.refresh_processes(ProcessesToUpdate::Some(&[pid]), false);
     system.process(pid).unwrap().memory() as f64 / 1e6
 }

@@ -10,7 +10,7 @@ use doors::{Cli, Door, Library};
 use serde_json::json;
 
 use crate::{
-    measure::{median, rounds, timed},
+    measure::{median, rounds, settle, timed},
     report::{self, number},
     support::{Mcp, Sandbox, assert_has, assert_whole},
 };
@@ -45,8 +45,11 @@ fn measure((subject, cases): Suite) -> Vec<(&'static str, [String; 4])> {
         cases.iter().map(|case| in_turns(&sandbox, case, [&Cli::one_off(&sandbox)])).collect();
     let mcp = Mcp::start(sandbox.command(&["mcp", "--tools", "all"]));
     let (library, served) = (Library::start(&sandbox), Cli::served(&sandbox));
+    let warm: [&dyn Door; 3] = [&mcp, &library, &served];
+    warm.iter().for_each(|door| _ = sample(&sandbox, &cases[0], *door));
+    settle();
     let row = |(case, [one_off]): (&Case, [Option<f64>; 1])| {
-        let [mcp, library, served] = in_turns(&sandbox, case, [&mcp, &library, &served]);
+        let [mcp, library, served] = in_turns(&sandbox, case, warm);
         let mut cells =
             [mcp, library, served, one_off].map(|ms| ms.map(number).unwrap_or_default());
         if let Some((mcp, served)) = mcp.zip(served) {

@@ -17,7 +17,7 @@ use servers::Variant;
 use subjects::Subject;
 
 use crate::{
-    measure::{median_interval, medians, paired, rounds, timed},
+    measure::{median_interval, medians, paired, rounds, settle, timed},
     report::{self, Column, Target},
     support::{Mcp, Sandbox, assert_has, assert_whole, processes},
 };
@@ -107,10 +107,12 @@ impl Sides {
         for column in &QUESTIONS {
             let mut round = |_| [subject.ask(mcp, &self.ours.dir, column.0), bare.ask(column.0)];
             round(0);
+            settle();
             cells.push(column.cell(&name, medians(&rounds(QUESTION_SECONDS, round)).into()));
         }
 
         let answer = mcp.ok("lsp", subject.question(&self.ours.dir, "references"));
+        assert_has(&answer, &[subject.project.declared_in]);
         let hits = regex::Regex::new(r"(?m)^ +\d+:\d+ ").unwrap().find_iter(&answer).count();
         let size = answer.len() / hits;
         let text = format!("{size}, of {hits}");
@@ -128,6 +130,7 @@ impl Sides {
         };
         // The first check builds the dependencies.
         both(usize::MAX, false);
+        settle();
         let times = medians(&rounds(2.0 * CHANGE_SECONDS, |round| {
             let (broken, clean) = (both(round, true), both(round, false));
             [broken.0, broken.1, clean.0, clean.1]
@@ -164,6 +167,7 @@ impl Sides {
         files.truncate(checked);
         bare.open(&files);
         bare.change(&files, &variant(1));
+        settle();
         let theirs = |round| bare.change(&files, &variant(round + 2));
         (paired(CHANGE_SECONDS, |round| edit(round + 1).0, theirs), checked)
     }

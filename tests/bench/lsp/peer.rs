@@ -88,6 +88,7 @@ fn warm(subject: Subject, ours: &Sandbox, peer: &Peer) -> Vec<String> {
             [subject.ask(&mcp, &ours.dir, operation), time]
         };
         round(0);
+        measure::settle();
         cells.push(column.cell(&name, medians(&rounds(1.0, round)).into()));
     }
 

@@ -15,7 +15,7 @@ use super::{
     subjects::Subject,
 };
 use crate::{
-    measure::medians,
+    measure::{medians, settle},
     report::{self, Column, Target, number},
     support::{Answer, Mcp, Sandbox, assert_has, assert_whole, processes},
 };
@@ -62,6 +62,7 @@ fn fault(mcp: &Mcp, (victim, root): &Backend, siblings: &[Backend; 2]) {
     victim.ask(mcp, root, "definition");
     // The servers on Node.js get quicker over their first few hundred answers.
     (0..500).for_each(|_| _ = ask());
+    settle();
     let (calm, pids_before) = (for_a_phase(), pids());
 
     let pid = mcp.server_pid(victim.server.family);

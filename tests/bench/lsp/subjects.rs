@@ -67,9 +67,9 @@ impl Subject {
     /// What the answer to `operation` must hold, whoever gives it.
     pub fn expected(self, operation: &str) -> &'static str {
         match operation {
-            "definition" | "references" | "workspaceSymbol" => self.project.declared_in,
+            "definition" | "workspaceSymbol" => self.project.declared_in,
             "hover" => self.project.symbol(),
-            "incomingCalls" => self.project.file.rsplit('/').next().unwrap(),
+            "references" | "incomingCalls" => self.project.file.rsplit('/').next().unwrap(),
             _ => self.project.declares,
         }
     }
