@@ -53,7 +53,8 @@ fn measure((subject, cases): Suite) -> Vec<(&'static str, [String; 4])> {
         let mut cells =
             [mcp, library, served, one_off].map(|ms| ms.map(number).unwrap_or_default());
         if let Some((mcp, served)) = mcp.zip(served) {
-            let place = format!("{} on {}", case.name, subject.project.name);
+            let place =
+                format!("{} on {} ({} over MCP)", case.name, subject.project.name, number(mcp));
             let target = format!("A command through `serve` (+{SERVE_MS} ms)");
             cells[2] = report::judged(&target, &place, number(served), served <= mcp + SERVE_MS);
         }

@@ -42,7 +42,7 @@ pub const NO_LITERAL: [&str; 2] = [r"[A-Z]{3}\d{7}[a-z]", r"^\s+$"];
 
 /// Patterns that span lines: a rare one, a common one, and one with no literal.
 pub const MULTILINE: [&str; 3] = [
-    r"rcu_read_unlock\(\);\s+rcu_read_lock\(\);",
+    r"rcu_read_unlock\(\);\s+cond_resched\(\);",
     r"kfree\(\w+\);\n\s+return -ENOMEM;",
     r"\{\n{3}\s",
 ];
