@@ -18,7 +18,7 @@ use super::{
 use crate::{
     measure::{self, medians, rounds, timed},
     report::{self, Column, Target},
-    support::{Mcp, Sandbox, assert_has, isolate},
+    support::{Mcp, Sandbox, assert_has},
 };
 
 const SUBJECTS: [Subject; 5] = [
@@ -124,6 +124,7 @@ impl Peer {
             json!(sandbox.dir)
         );
         sandbox.write("../mcpls.toml", config);
+        // It keeps the real home folder: it withholds `RUSTUP_HOME` from its servers.
         let mut command = Command::new(program);
         command
             .arg("--config")
@@ -131,7 +132,6 @@ impl Peer {
             .args(["--log-level", "error"])
             .current_dir(&sandbox.dir)
             .stderr(Stdio::null());
-        isolate(&mut command, &sandbox.top.join("user"));
         let (file, position) = (sandbox.dir.join(project.file), project.position(&sandbox.dir));
         let (started, peer) = (Instant::now(), Self { mcp: Mcp::start(command), file, position });
         while !peer.ask("definition").1.contains(project.declared_in) {
