@@ -3,6 +3,7 @@
 use std::{
     borrow::Cow,
     collections::BTreeSet,
+    ffi::OsStr,
     path::{Path, PathBuf},
 };
 
@@ -13,7 +14,7 @@ use serde::Deserialize;
 pub const MAX_LABEL_WIDTH: usize = 120;
 
 /// A position in the server's units.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Location {
     pub file: PathBuf,
     pub position: Position,
@@ -79,17 +80,12 @@ impl Locations {
 
     /// The places in file order, each once.
     pub fn sorted(mut self) -> Self {
-        // Comparing paths by component is slow, and most neighbours share their path.
-        let order = |left: &Location, right: &Location| {
-            if left.file.as_os_str() == right.file.as_os_str() {
-                left.position.cmp(&right.position)
-            } else {
-                left.cmp(right)
-            }
-        };
-        self.found.sort_by(order);
-        self.found
-            .dedup_by(|left, right| left.position == right.position && left.file == right.file);
+        // Comparing paths by component would take most of the time of a long answer.
+        fn key(location: &Location) -> (&OsStr, Position) {
+            (location.file.as_os_str(), location.position)
+        }
+        self.found.sort_by(|left, right| key(left).cmp(&key(right)));
+        self.found.dedup_by(|left, right| key(left) == key(right));
         self
     }
 

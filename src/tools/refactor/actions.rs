@@ -14,9 +14,9 @@ use bifrost_actors::{
 };
 use serde_json::{Value, json};
 
-use super::{Outcome, Proposal, Refactor, imports};
+use super::{Job, Outcome, Proposal, imports};
 use crate::{
-    Call, Error,
+    Error,
     language::{
         Fault, Feature, Scope,
         target::Address,
@@ -36,11 +36,8 @@ const MAX_ACTIONS: usize = 100;
 /// At how many of a line's problems fixes are looked for.
 const MAX_PROBLEMS: usize = 5;
 
-pub async fn propose(
-    call: &Call,
-    request: &Refactor,
-    view: &View,
-    file: &Path,
+pub(super) async fn propose(
+    Job { call, request, view, file, .. }: Job<'_>,
 ) -> Result<Proposal, Fault> {
     let actions = available(request.address(), view, file).await?;
     let titles =

@@ -1,13 +1,11 @@
 //! Formats a file.
 
-use std::path::Path;
-
-use bifrost_actors::{backend::View, protocol::document};
+use bifrost_actors::protocol::document;
 use serde_json::json;
 
-use super::{Outcome, Proposal};
+use super::{Job, Outcome, Proposal};
 use crate::{
-    Call, Error,
+    Error,
     edit::Plan,
     language::{Fault, Feature, Scope, workspace_edit::Planner},
     trust,
@@ -19,7 +17,7 @@ const FORMAT: Feature = Feature {
     capability: "/documentFormattingProvider",
 };
 
-pub async fn propose(call: &Call, view: &View, file: &Path) -> Result<Proposal, Fault> {
+pub(super) async fn propose(Job { call, view, file, .. }: Job<'_>) -> Result<Proposal, Fault> {
     if view.needs_trust_to_format() {
         let command = trust::command(&view.backend().launch().key.root);
         return Err(Error::Refused(format!("No files were changed. The root is untrusted, and it can name its own formatter. To allow that, run `{command}`.")).into());

@@ -8,7 +8,7 @@ mod leftovers;
 mod move_file;
 mod rename;
 
-use std::fmt::Write;
+use std::{fmt::Write, path::Path};
 
 use bifrost_actors::backend::{Gap, View};
 pub use leftovers::Mention;
@@ -30,6 +30,7 @@ use crate::{
         page::{Page, Window},
         places::by_file,
     },
+    servers::Site,
 };
 
 /// A change that a language server works out.
@@ -107,6 +108,15 @@ pub struct RefactorReport {
     pub remaining: Option<Page<Mention>>,
 }
 
+/// One attempt at a request, on a server that is up to date.
+struct Job<'a> {
+    call: &'a Call,
+    site: &'a Site,
+    request: &'a Refactor,
+    view: &'a View,
+    file: &'a Path,
+}
+
 /// What a server came up with.
 struct Proposal {
     scope: Scope,
@@ -149,17 +159,12 @@ impl Tool for Refactor {
         let mut question = Question::about(asking, site, &operation, file);
         question.access.exclusive = self.action.is_some();
         let asked = question.ask(|view| async move {
+            let job = Job { call: asking, site, request, view: &view, file };
             match request.operation {
-                RefactorOperation::Rename => {
-                    rename::propose(asking, site, request, &view, file).await
-                }
-                RefactorOperation::MoveFile => {
-                    move_file::propose(asking, site, request, &view, file).await
-                }
-                RefactorOperation::CodeAction => {
-                    actions::propose(asking, request, &view, file).await
-                }
-                RefactorOperation::Format => format::propose(asking, &view, file).await,
+                RefactorOperation::Rename => rename::propose(job).await,
+                RefactorOperation::MoveFile => move_file::propose(job).await,
+                RefactorOperation::CodeAction => actions::propose(job).await,
+                RefactorOperation::Format => format::propose(job).await,
             }
         });
         let Proposal { scope, outcome } = asked.await.map_err(|error| match error {

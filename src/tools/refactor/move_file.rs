@@ -1,20 +1,16 @@
 //! Moves a file, with the changes to imports that the server offers.
 
-use std::path::Path;
-
-use bifrost_actors::{backend::View, protocol::uri};
+use bifrost_actors::protocol::uri;
 use serde_json::json;
 
-use super::{Outcome, Proposal, Refactor, ask_for_edit, leftovers::OldName};
+use super::{Job, Outcome, Proposal, ask_for_edit, leftovers::OldName};
 use crate::{
-    Call,
     edit::{Plan, files},
     language::{
         Fault, Feature, Scope,
         mentions::{self, module_name},
         workspace_edit::Planner,
     },
-    servers::Site,
 };
 
 const WILL_RENAME: Feature = Feature {
@@ -23,12 +19,8 @@ const WILL_RENAME: Feature = Feature {
     capability: "/workspace/fileOperations/willRename",
 };
 
-pub async fn propose(
-    call: &Call,
-    site: &Site,
-    request: &Refactor,
-    view: &View,
-    file: &Path,
+pub(super) async fn propose(
+    Job { call, site, request, view, file }: Job<'_>,
 ) -> Result<Proposal, Fault> {
     let destination = files::destination(file, &call.absolute(request.new_name()?))
         .map_err(|reason| files::refusal(call, file, &reason))?;

@@ -1,9 +1,6 @@
 //! Renames a symbol, in every file that mentions it and that the server can be given.
 
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeMap, path::PathBuf};
 
 use bifrost_actors::{
     backend::{self, View},
@@ -14,9 +11,9 @@ use lsp_types::{Position, Range};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Outcome, Proposal, Refactor, ask_for_edit, clashes, leftovers::OldName};
+use super::{Job, Outcome, Proposal, ask_for_edit, clashes, leftovers::OldName};
 use crate::{
-    Call, Error,
+    Error,
     edit::Plan,
     language::{
         Fault, Scope,
@@ -27,7 +24,6 @@ use crate::{
         words::word_around,
         workspace_edit::{Planner, text_edits},
     },
-    servers::Site,
 };
 
 /// How many further renames are asked for, at references that the first one left.
@@ -37,12 +33,8 @@ const LAST_POSITION: Position = Position { line: u32::MAX, character: u32::MAX }
 /// `TextEdit`s by file and range.
 type Edits = BTreeMap<PathBuf, BTreeMap<(Position, Position), Vec<Value>>>;
 
-pub async fn propose(
-    call: &Call,
-    site: &Site,
-    request: &Refactor,
-    view: &View,
-    file: &Path,
+pub(super) async fn propose(
+    Job { call, site, request, view, file }: Job<'_>,
 ) -> Result<Proposal, Fault> {
     let target = request.address().resolve(view, file).await?;
     let new_name = request.new_name()?;
