@@ -17,7 +17,8 @@ use crate::{
     language::{
         Fault, blindspots,
         features::REFERENCES,
-        mentions::{self, module_name},
+        mentions,
+        modules::{is_part_of_folder, module_name},
         symbols,
         target::Target,
         words::{is_comment, occurrences, words},
@@ -65,8 +66,7 @@ pub async fn find(
     let mut declarations = Vec::new();
     // A plain move breaks only importers, unless a file's neighbours use it without an import.
     let is_outlined = |change: &&&Change| {
-        change.file.old.is_some()
-            && (!keeps_meaning || mentions::is_part_of_folder(&change.file.path))
+        change.file.old.is_some() && (!keeps_meaning || is_part_of_folder(&change.file.path))
     };
     for change in causes.iter().filter(is_outlined).take(MAX_OUTLINES) {
         declarations.extend(touched(view, change, &mut names).await?);

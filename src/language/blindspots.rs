@@ -12,9 +12,10 @@ use super::{
     Fault,
     features::DEFINITION,
     locations::{Location, Locations},
-    mentions::{Unexamined, files_with},
+    mentions::files_with,
     symbols,
     target::Target,
+    unexamined::Unexamined,
     usages::Usages,
     words::{in_code, occurrences, word_around},
 };

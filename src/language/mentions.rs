@@ -12,40 +12,18 @@ use std::{
 use bifrost_actors::backend::View;
 
 use super::{
-    Fault, Scope, blindspots,
+    Fault, blindspots,
     locality::is_local,
     locations::Locations,
     target::Target,
+    unexamined::Unexamined,
     usages::Usages,
     words::{line_comment, occurrences},
 };
-use crate::{
-    Call,
-    render::{counted, some_of},
-    search,
-    servers::Site,
-};
+use crate::{Call, search, servers::Site};
 
 /// How many files beyond a server's reach are read to see whether their mentions are code.
 const MAX_READ_FILES: usize = 100;
-
-/// The files that mention a name and that an answer does not cover.
-#[derive(Default)]
-pub struct Unexamined {
-    /// There were more than the server is given at once.
-    pub over_limit: Vec<PathBuf>,
-    /// They are not part of the server's project, and cannot be made so.
-    pub beyond: Vec<PathBuf>,
-    /// They reach the symbol through the declaration files that its package builds.
-    pub through_build: Vec<PathBuf>,
-    /// They have compile errors, and mentions that the server did not count.
-    pub broken: Vec<PathBuf>,
-    pub unreadable: usize,
-    /// No other file can name the symbol, so none had to be examined.
-    pub is_local: bool,
-    /// They are open, may lie beyond the server's main project, and are not in its answer.
-    pub(super) silent: Vec<PathBuf>,
-}
 
 /// The files in the site's repository that hold one of `words`: those of its family, and those
 /// that embed its language.
@@ -59,19 +37,6 @@ pub async fn files_with(
     }
     Ok(search::files_mentioning(call, &site.tree, words, &site.family.searched_extensions())
         .await?)
-}
-
-/// The word by which other files import `file`.
-pub fn module_name(file: &Path) -> Option<String> {
-    let stem = file.file_name()?.to_str()?.split('.').find(|part| !part.is_empty())?;
-    let is_named_by_folder =
-        ["__init__", "index", "mod"].contains(&stem) || is_part_of_folder(file);
-    Some(if is_named_by_folder { file.parent()?.file_name()?.to_str()? } else { stem }.to_owned())
-}
-
-/// Whether the files in the folder of `file` make up one module.
-pub fn is_part_of_folder(file: &Path) -> bool {
-    file.extension().is_some_and(|extension| extension == "go")
 }
 
 /// Asks, brings in the files that the answer may have skipped, and asks again if there were any.
@@ -149,56 +114,6 @@ fn is_only_in_comments(view: &View, file: &Path, name: &str) -> bool {
 fn drop_answered(files: &mut Vec<PathBuf>, locations: &Locations) {
     let answered: HashSet<&OsStr> = locations.files().map(Path::as_os_str).collect();
     files.retain(|file| !answered.contains(file.as_os_str()));
-}
-
-impl Unexamined {
-    pub fn is_empty(&self) -> bool {
-        let lists = [&self.over_limit, &self.beyond, &self.through_build, &self.broken];
-        self.unreadable == 0 && lists.iter().all(|files| files.is_empty())
-    }
-
-    pub(super) fn add(&mut self, other: Self) {
-        for (files, more) in [
-            (&mut self.over_limit, other.over_limit),
-            (&mut self.beyond, other.beyond),
-            (&mut self.through_build, other.through_build),
-            (&mut self.broken, other.broken),
-        ] {
-            files.extend(more);
-            files.sort();
-            files.dedup();
-        }
-        self.unreadable = self.unreadable.max(other.unreadable);
-    }
-
-    /// Adds to `scope` what the answer about `name` leaves out.
-    pub fn note(&self, name: &str, scope: &mut Scope) {
-        let (inside, outside): (Vec<_>, Vec<_>) =
-            self.beyond.iter().cloned().partition(|file| file.starts_with(&scope.root));
-        let groups = [
-            (&self.over_limit, "past the limit of what is examined at once; use grep there"),
-            (&inside, "in no project that the server has loaded"),
-            (
-                &self.through_build,
-                "that use it through built .d.ts files, which the server does not follow",
-            ),
-            (&self.broken, "with compile errors, around which the server misses uses"),
-            (&outside, "outside this root, where it may be another symbol"),
-        ];
-        for (files, reason) in groups.into_iter().filter(|(files, _)| !files.is_empty()) {
-            let names = some_of(files.iter().map(|file| scope.shown(file)));
-            scope.notes.push(format!(
-                "incomplete: `{name}` is also in {} ({names}) {reason}.",
-                counted(files.len(), "file")
-            ));
-        }
-        if self.unreadable > 0 {
-            scope.notes.push(format!(
-                "incomplete: {} could not be read.",
-                counted(self.unreadable, "path")
-            ));
-        }
-    }
 }
 
 fn shared_depth(left: &Path, right: &Path) -> usize {

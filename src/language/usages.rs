@@ -6,9 +6,10 @@ use super::{
     Fault, blindspots, calls,
     features::{IMPLEMENTATION, REFERENCES},
     locations::Locations,
-    mentions::{Unexamined, complete},
+    mentions::complete,
     relatives,
     target::Target,
+    unexamined::Unexamined,
 };
 use crate::{Call, servers::Site};
 

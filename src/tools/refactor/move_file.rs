@@ -7,8 +7,8 @@ use super::{Job, Outcome, Proposal, ask_for_edit, leftovers::OldName};
 use crate::{
     edit::{Plan, files},
     language::{
-        Fault, Feature, Scope,
-        mentions::{self, module_name},
+        Fault, Feature, Scope, mentions,
+        modules::{is_part_of_folder, module_name},
         workspace_edit::Planner,
     },
 };
@@ -50,7 +50,7 @@ pub(super) async fn propose(
         ));
     }
     request.require_whole(view, &scope, is_partial)?;
-    if mentions::is_part_of_folder(file) && file.parent() == destination.parent() {
+    if is_part_of_folder(file) && file.parent() == destination.parent() {
         return Ok(Proposal { scope, outcome: Outcome::Plan(plan, None) });
     }
     if plan.changes.iter().all(|change| change.hunks.is_empty()) {
