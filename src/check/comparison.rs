@@ -93,13 +93,13 @@ pub fn compare(
         report.skip(format!("{}: {failure}", named(&pending)));
     }
     let past_limit: Vec<_> = part.changes[part.checked..].iter().map(Change::final_path).collect();
-    let left_out: Vec<_> =
-        part.dependents.iter().flat_map(|dependents| &dependents.left_out).collect();
+    let dependents = || part.dependents.iter();
     // A build has looked at every file under the root.
     let left_out: Vec<_> = past_limit
         .into_iter()
-        .chain(left_out)
+        .chain(dependents().flat_map(|dependents| &dependents.past_limit))
         .filter(|file| !is_built || !file.starts_with(&part.site.root))
+        .chain(dependents().flat_map(|dependents| &dependents.beyond))
         .collect();
     if !left_out.is_empty() {
         report.skip(format!(

@@ -10,7 +10,7 @@ use bifrost_actors::{
     text::{Point, Text},
 };
 
-use super::CheckMode;
+use super::{CheckMode, Terms};
 use crate::{
     Call,
     edit::Change,
@@ -28,6 +28,8 @@ use crate::{
 
 /// How many dependents `auto` checks. `full` checks as many as can be open.
 const AUTO_LIMIT: usize = 40;
+/// A build covers them all. A few are checked beside it, for an early word if it is slow.
+const LIMIT_BESIDE_BUILD: usize = 8;
 /// For how many changed files the touched declarations are looked up.
 const MAX_OUTLINES: usize = 32;
 const MAX_NAMES: usize = 200;
@@ -45,17 +47,17 @@ const DECLARING_WORDS: [&str; 10] =
 pub struct Dependents {
     /// The likeliest come first.
     pub files: Vec<PathBuf>,
-    /// Further candidates, past the limit or out of the server's reach.
-    pub left_out: Vec<PathBuf>,
+    pub past_limit: Vec<PathBuf>,
+    /// Neither the server nor a build looks at these.
+    pub beyond: Vec<PathBuf>,
 }
 
-pub async fn find(
+pub(super) async fn find(
     call: &Call,
     site: &Site,
     view: &View,
     changes: &[Change],
-    mode: CheckMode,
-    keeps_meaning: bool,
+    Terms { mode, dry_run, keeps_meaning }: Terms,
 ) -> Result<Dependents, Fault> {
     let stays = |change: &Change| {
         change.file.destination.is_none() && change.file.old.is_some() && change.file.new.is_some()
@@ -76,28 +78,16 @@ pub async fn find(
     let modules: Vec<_> =
         paths.filter_map(|file| module_name(file)).collect::<BTreeSet<_>>().into_iter().collect();
 
-    let mut scores = BTreeMap::<PathBuf, u32>::new();
-    let mut aliases = BTreeSet::new();
-    for (count, file) in
-        mentions::files_with(call, site, &modules).await?.files.into_iter().enumerate()
-    {
-        // A module's name is often a common word. Past the limit, a mention counts unread.
-        let source = (count < MAX_READ_FILES).then(|| view.source(&file).ok()).flatten();
-        let imports = source.as_ref().map(|source| import_lines(&source.text, &modules));
-        aliases.extend(
-            imports.iter().flatten().flat_map(|line| re_exported_as(line)).map(str::to_owned),
-        );
-        if imports.is_none_or(|imports| !imports.is_empty()) {
-            scores.insert(file, 2);
-        }
-    }
-    let names: Vec<_> = names.into_iter().chain(aliases).take(MAX_NAMES).collect();
-    for file in mentions::files_with(call, site, &names).await?.files {
-        *scores.entry(file).or_default() += 1;
-    }
+    let (mut scores, names) = candidates(call, site, view, &modules, names).await?;
     let room = view.open_budget().saturating_sub(changes.len());
-    let limit = if mode == CheckMode::Auto { room.min(AUTO_LIMIT) } else { room };
-    if scores.len() > limit {
+    let is_built = view.builds_project() && !dry_run;
+    let limit = match mode {
+        _ if is_built => room.min(LIMIT_BESIDE_BUILD),
+        CheckMode::Auto => room.min(AUTO_LIMIT),
+        _ => room,
+    };
+    // The real users go first, as time may run out before the limit is reached.
+    if !is_built && scores.len() > limit.min(AUTO_LIMIT) {
         for declaration in declarations.iter().take(MAX_REFERENCE_QUERIES) {
             let Some(references) = if_supported(declaration.ask(view, REFERENCES).await)? else {
                 break;
@@ -111,28 +101,57 @@ pub async fn find(
         scores.remove(&change.file.path);
     }
 
-    let mut left_out: Vec<_> =
-        scores.keys().filter(|file| !site.family.handles(file)).cloned().collect();
-    let outside: Vec<_> = scores
-        .keys()
-        .filter(|file| !file.starts_with(&site.root) && site.family.handles(file))
-        .cloned()
-        .collect();
+    let (own, mut beyond): (Vec<_>, Vec<_>) =
+        scores.keys().cloned().partition(|file| site.family.handles(file));
+    // A build does not say which of the root's files it leaves out.
+    let doubtful: Vec<_> =
+        own.into_iter().filter(|file| is_built || !file.starts_with(&site.root)).collect();
     match changes.iter().find(|change| change.file.old.is_some()) {
-        Some(origin) if !outside.is_empty() => {
-            let reach = view.reach(&origin.file.path, outside).await?;
+        Some(origin) if !doubtful.is_empty() => {
+            let reach = view.reach(&origin.file.path, doubtful).await?;
             let loadable = &reach.if_opened[..reach.if_opened.len().min(limit)];
-            left_out.extend(blindspots::through_built_declarations(view, loadable, &names).await?);
-            left_out.extend(reach.beyond);
+            beyond.extend(blindspots::through_built_declarations(view, loadable, &names).await?);
+            beyond.extend(reach.beyond);
         }
-        _ => left_out.extend(outside),
+        _ => beyond.extend(doubtful.into_iter().filter(|file| !file.starts_with(&site.root))),
     }
-    left_out.iter().for_each(|file| _ = scores.remove(file));
+    beyond.iter().for_each(|file| _ = scores.remove(file));
     let mut ranked: Vec<_> = scores.into_iter().collect();
     ranked.sort_by_key(|(_, score)| std::cmp::Reverse(*score));
     let mut files: Vec<_> = ranked.into_iter().map(|(file, _)| file).collect();
-    left_out.splice(..0, files.split_off(files.len().min(limit)));
-    Ok(Dependents { files, left_out })
+    let past_limit = files.split_off(files.len().min(limit));
+    Ok(Dependents { files, past_limit, beyond })
+}
+
+/// The files that import one of `modules` or mention one of `names`, with a score for how likely
+/// each is to depend on them. The names come back with those that they are re-exported by.
+async fn candidates(
+    call: &Call,
+    site: &Site,
+    view: &View,
+    modules: &[String],
+    names: BTreeSet<String>,
+) -> Result<(BTreeMap<PathBuf, u32>, Vec<String>), Fault> {
+    let mut scores = BTreeMap::<PathBuf, u32>::new();
+    let mut aliases = BTreeSet::new();
+    for (count, file) in
+        mentions::files_with(call, site, modules).await?.files.into_iter().enumerate()
+    {
+        // A module's name is often a common word. Past the limit, a mention counts unread.
+        let source = (count < MAX_READ_FILES).then(|| view.source(&file).ok()).flatten();
+        let imports = source.as_ref().map(|source| import_lines(&source.text, modules));
+        aliases.extend(
+            imports.iter().flatten().flat_map(|line| re_exported_as(line)).map(str::to_owned),
+        );
+        if imports.is_none_or(|imports| !imports.is_empty()) {
+            scores.insert(file, 2);
+        }
+    }
+    let names: Vec<_> = names.into_iter().chain(aliases).take(MAX_NAMES).collect();
+    for file in mentions::files_with(call, site, &names).await?.files {
+        *scores.entry(file).or_default() += 1;
+    }
+    Ok((scores, names))
 }
 
 /// The lines of `text` that import one of `modules`. In a list of imports, a line holds just one.

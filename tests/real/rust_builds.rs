@@ -95,3 +95,17 @@ fn a_path_dependency_outside_the_repository_is_kept_current() {
         assert_has(&project.check_caller(), &[verdict]);
     }
 }
+
+#[test]
+fn a_build_covers_any_number_of_dependents_but_not_one_that_it_leaves_out() {
+    let project = RUST_ANALYZER.start();
+    let mut library = "pub mod cart;\n".to_owned();
+    for number in 0..12 {
+        project.sandbox.write(format!("src/user{number}.rs"), RUST_ANALYZER.caller.sound);
+        library += &format!("pub mod user{number};\n");
+    }
+    project.sandbox.write("src/lib.rs", library);
+    let patch = "[src/cart.rs]\nFIND \"count: u32\"\n+count: u32, _: u32\n";
+    let edited = project.mcp.ok("edit", json!({ "patch": patch, "check": "full" }));
+    assert_has(&edited, &["12 new problems", "8 dependents", "1 file (src/checkout.rs)"]);
+}

@@ -30,7 +30,7 @@ pub async fn apply(
     options: ApplyOptions,
 ) -> Result<EditResult, CommitError> {
     let plan = writable(call, plan).await?;
-    let check = Check::before(call, options.check, &plan).await;
+    let check = Check::before(call, options.check, options.dry_run, &plan).await;
     let id = if options.dry_run { None } else { commit(call, &plan, options.label).await? };
 
     let budget = call.budget.map(|budget| budget / 8);
@@ -41,7 +41,7 @@ pub async fn apply(
         }
         EditResult::new(&call, &plan, id, &options)
     });
-    let after = OptionFuture::from(check.map(|check| check.after(options.dry_run)));
+    let after = OptionFuture::from(check.map(Check::after));
     let (result, check) = tokio::join!(reported, after);
     let mut result = result?;
     result.text.extend(check.as_ref().map(|check| check.text(budget)));

@@ -124,6 +124,11 @@ impl View {
         self.backend.dialect().habits().checks_at_once
     }
 
+    /// Whether a check of any file on disk includes a build of the whole project.
+    pub fn builds_project(&self) -> bool {
+        self.backend.launch().trusted && !self.backend.dialect().habits().checks_files_alone
+    }
+
     /// Whether a code action of this `kind` only shows something to a person.
     pub fn is_viewing_action(&self, kind: &str) -> bool {
         self.backend.dialect().habits().viewing_actions.contains(&kind)
