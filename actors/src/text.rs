@@ -123,6 +123,11 @@ impl Text {
             return self.string.len();
         };
         let mut counted = self.lead(position.line as usize, units);
+        // A minified file is one line, and may have thousands of places.
+        let skipped = (position.character as usize).saturating_sub(counted).min(span.len());
+        if self.string.as_bytes()[span.start..span.start + skipped].is_ascii() {
+            return span.start + skipped;
+        }
         for (at, character) in self.string[span.clone()].char_indices() {
             counted += units.of(character);
             if counted > position.character as usize {

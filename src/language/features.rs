@@ -1,6 +1,9 @@
 //! The requests that a server may or may not offer.
 
+use std::sync::LazyLock;
+
 use bifrost_actors::{backend::View, protocol::json::Answer};
+use regex::Regex;
 use serde_json::Value;
 
 use super::Fault;
@@ -40,6 +43,10 @@ pub const WORKSPACE_SYMBOL: Feature = Feature {
     method: "workspace/symbol",
     capability: "/workspaceSymbolProvider",
 };
+
+/// The CSS and HTML servers draw icons this way, in kilobytes that no reader of text can use.
+static EMBEDDED_IMAGE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"!\[[^\]\n]*\]\(data:[^)\s]*\) ?").expect("a valid pattern"));
 
 /// A request that a server may or may not offer.
 #[derive(Clone, Copy)]
@@ -105,5 +112,6 @@ pub async fn hover_text(view: &View, position: Value) -> Result<String, Fault> {
             (.., text) => text.unwrap_or_default().to_owned(),
         }
     }
-    Ok(markdown(&HOVER.ask(view, position).await?["contents"]))
+    let text = markdown(&HOVER.ask(view, position).await?["contents"]);
+    Ok(EMBEDDED_IMAGE.replace_all(&text, "").into_owned())
 }

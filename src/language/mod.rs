@@ -11,6 +11,7 @@ pub mod locations;
 mod lookup;
 pub mod mentions;
 pub mod modules;
+pub mod namesakes;
 pub mod overlays;
 mod overrides;
 mod relatives;

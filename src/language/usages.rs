@@ -7,7 +7,7 @@ use super::{
     features::{IMPLEMENTATION, REFERENCES},
     locations::Locations,
     mentions::complete,
-    relatives,
+    namesakes, relatives,
     target::Target,
     unexamined::Unexamined,
 };
@@ -78,6 +78,7 @@ impl Usages<'_> {
     async fn own_references(self, target: &Target) -> Result<Found, Fault> {
         let (mut found, mut unexamined) =
             complete(self, target, || target.ask(self.view, REFERENCES)).await?;
+        namesakes::drop_from_places(self.view, &mut found).await?;
         if !unexamined.silent.is_empty() && self.view.blindspots().references {
             let (more, left) =
                 blindspots::references(self.view, target, &unexamined.silent).await?;

@@ -22,8 +22,9 @@ pub struct Scope {
     pub paths: Vec<PathBuf>,
     pub selection: Selection,
     pub no_ignore: bool,
-    /// Start an index on the first search of a tree, rather than the second.
-    pub index_at_once: bool,
+    /// The search serves a language question. More will follow, so it starts an index at once, and
+    /// it need not count the files that cannot match.
+    pub is_for_mentions: bool,
 }
 
 #[derive(Default)]
@@ -121,7 +122,7 @@ pub async fn gather<T: Send + 'static>(
         let path = if found.is_dir() { paths::canonical(&path)? } else { path };
         let use_index = found.is_dir() && !scope.no_ignore && !call.bifrost.one_off;
         let index = if use_index {
-            call.bifrost.indexes.current(call, &path, scope.index_at_once).await
+            call.bifrost.indexes.current(call, &path, scope.is_for_mentions).await
         } else {
             None
         };
@@ -216,6 +217,9 @@ impl Walk<'_> {
                 (Content::Filtered(slot), Some(shortlist)) => !shortlist.passed.holds(slot),
                 _ => false,
             };
+            if ruled_out && self.scope.is_for_mentions {
+                continue;
+            }
             if ruled_out && by_name {
                 let name = &*file.name;
                 let is_taken = selection.may_take(name) && selection.takes_file(path, name, &[]);
@@ -232,7 +236,7 @@ impl Walk<'_> {
         }
         for below in &folder.folders {
             if let Some(count) = shortlist
-                .filter(|_| selection.takes_all())
+                .filter(|_| selection.takes_all() || self.scope.is_for_mentions)
                 .and_then(|shortlist| shortlist.rules_out(below))
             {
                 self.gathered.selected += count;

@@ -35,7 +35,7 @@ pub async fn files_mentioning(
         paths: vec![call.absolute(folder)],
         selection,
         no_ignore: false,
-        index_at_once: true,
+        is_for_mentions: true,
     };
     gather(call, scope, Some(pattern.plan.clone()), stop.clone(), move |mut gathered| {
         let counts = count(&mut gathered, &pattern, Wanted::default(), true, &stop)?;

@@ -353,3 +353,13 @@ fn an_answer_of_the_wrong_shape_is_an_error_and_never_an_empty_list() {
     }
     assert_eq!(shop.pids("work").len(), 1);
 }
+
+#[test]
+fn a_hover_loses_its_embedded_images() {
+    let shop = Shop::new();
+    let contents = "![icon](data:image/svg+xml;base64,PHN2Zz4=) _Widely available_ ![a](a.png)";
+    let rule = Rule::on(HOVER, [Step::Result(json!({ "contents": contents }))]);
+    shop.server.change(|script| script.rules = vec![rule]);
+    let hover = shop.lsp("hover", "cart.py", json!({ "line": 2, "symbol": "total" }));
+    assert_has(&hover, &["\n_Widely available_ ![a](a.png)"]);
+}

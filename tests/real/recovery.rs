@@ -4,7 +4,7 @@ use serde_json::json;
 use sysinfo::Signal;
 
 use crate::{
-    fixtures::{Fixture, PYRIGHT, RUST_ANALYZER, TSSERVER},
+    fixtures::{CLANGD, Fixture, PYRIGHT, RUST_ANALYZER, TSSERVER},
     support::{Sandbox, assert_has, assert_whole, eventually, processes},
 };
 
@@ -80,3 +80,27 @@ const BUILD_SCRIPT: &str = r#"fn main() {
     }
 }
 "#;
+
+#[test]
+fn a_successor_does_not_inherit_settings_that_have_changed() {
+    let project = CLANGD.start_with(&[("limit.c", "int limit = LIMIT;\n"), ("other.py", "")]);
+    let compile_with = |flags: &str| {
+        let command = format!("cc {flags} -c limit.c");
+        let entry =
+            json!({ "directory": project.sandbox.dir, "file": "limit.c", "command": command });
+        project.sandbox.write("compile_commands.json", json!([entry]).to_string());
+    };
+    compile_with("-DLIMIT=1");
+    assert_has(&project.lsp("diagnostics", "limit.c", json!({})), &["no problems"]);
+    let pid = project.mcp.server_pid("cpp");
+
+    compile_with("");
+    // Another server's call takes the change off the queue that the two share.
+    project.lsp("diagnostics", "other.py", json!({}));
+    processes::signal(pid, Signal::Kill);
+    eventually("the crash to be noticed", || {
+        let status = project.mcp.ok("lsp_servers", json!({}));
+        (!status.contains(&format!("pid={pid} "))).then_some(())
+    });
+    assert_has(&project.lsp("diagnostics", "limit.c", json!({})), &["1 problem", "LIMIT"]);
+}

@@ -252,3 +252,24 @@ fn moving_a_link_does_not_move_its_target() {
     assert_has(&fixture.mcp.error("refactor", request), &["symbolic link"]);
     fixture.assert_files(FILES);
 }
+
+#[test]
+fn a_variable_that_the_server_takes_for_a_rust_module_is_left_alone() {
+    let sandbox = Sandbox::new(&[(".git/HEAD", ""), ("a.py", "mod n\nn::x\nlet n\nn.y\n")]);
+    let server = Scripted::install(&sandbox);
+    server.configure("python", "extensionToLanguage", json!({ ".py": "rust" }));
+    let fixture = Fixture { mcp: sandbox.mcp(), server, sandbox };
+    let edits = [edit(0, 4..5, "count"), edit(1, 0..1, "count"), edit(3, 0..1, "count")];
+    let place = |edit: &Value| json!({ "uri": fixture.uri("a.py"), "range": edit["range"] });
+    fixture.server.can("textDocument/references", edits.iter().map(place).collect());
+    fixture.server.can("textDocument/definition", place(&edit(2, 4..5, "")));
+    fixture.server.can(RENAME, json!({ "documentChanges": [fixture.edits("a.py", &edits)] }));
+
+    let mut request =
+        json!({ "operation": "references", "filePath": "a.py", "line": 1, "symbol": "n" });
+    assert_has(&fixture.mcp.ok("lsp", request.clone()), &["2 results"]);
+    request["operation"] = "rename".into();
+    request["newName"] = "count".into();
+    fixture.mcp.ok("refactor", request);
+    fixture.assert_files(&[("a.py", "mod count\ncount::x\nlet n\nn.y\n")]);
+}

@@ -83,19 +83,13 @@ pub(super) struct BackendActor;
 impl Actor for BackendActor {
     type Msg = Message;
     type State = State;
-    /// With the time to wait before starting the process.
-    type Arguments = (Arc<Common>, Duration);
+    type Arguments = Arc<Common>;
 
     async fn pre_start(
         &self,
         myself: ActorRef<Message>,
-        (common, backoff): Self::Arguments,
+        common: Self::Arguments,
     ) -> Result<State, ActorProcessingErr> {
-        if backoff.is_zero() {
-            _ = myself.cast(Message::Start);
-        } else {
-            common.after(backoff, &myself, Message::Start);
-        }
         Ok(State {
             common,
             pending: HashMap::new(),

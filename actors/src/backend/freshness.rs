@@ -279,7 +279,7 @@ impl Update<'_> {
     }
 }
 
-fn defines_project(launch: &Launch, path: &Path) -> bool {
+pub fn defines_project(launch: &Launch, path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let installs_packages = || {
         let folder =

@@ -29,7 +29,7 @@ use actor::{BackendActor, Message, Response, Waiter};
 use documents::Documents;
 pub use error::{Ending, EndingKind, Error};
 pub(crate) use freshness::Batch;
-use freshness::Freshness;
+use freshness::{Freshness, defines_project};
 pub use launch::{Key, Launch, language_of, name_matches};
 use ractor::{Actor, ActorCell, ActorRef, SpawnErr};
 use serde_json::Value;
@@ -43,7 +43,11 @@ pub(crate) use transport::tail;
 pub use view::{Access, Gap, Substitutes, View};
 
 pub(crate) use crate::lock;
-use crate::{dialect::Dialect, supervisor::Supervisor, watcher::Watcher};
+use crate::{
+    dialect::Dialect,
+    supervisor::Supervisor,
+    watcher::{Change, Changes, Generation, Watcher},
+};
 
 /// What the actor and its handles both use.
 pub(crate) struct Common {
@@ -82,11 +86,19 @@ impl Common {
 #[derive(Clone)]
 pub struct Backend(Arc<Shared>);
 
+/// How a backend takes the place of one that has failed.
+pub(crate) struct Succession {
+    pub predecessor: Backend,
+    pub backoff: Duration,
+}
+
 struct Shared {
     actor: ActorRef<Message>,
     common: Arc<Common>,
     documents: Mutex<Documents>,
     watcher: Watcher,
+    /// When the launch was worked out, by the watcher's count.
+    resolved_in: Generation,
     /// Held while the server is brought up to date, so that updates reach it in order.
     freshness: tokio::sync::Mutex<Freshness>,
     /// Held exclusively while the server has text that other calls must not see.
@@ -98,13 +110,17 @@ struct Shared {
 impl Backend {
     pub(crate) async fn spawn(
         launch: Arc<Launch>,
-        backoff: Duration,
+        succession: Option<Succession>,
         watcher: Watcher,
         supervisor: Supervisor,
     ) -> Result<Self, SpawnErr> {
         let parent = supervisor.cell();
         // Before the process starts, so that no change falls between its reading and our watching.
         let freshness = Freshness::new(watcher.clone(), supervisor).into();
+        let resolved_in = succession.as_ref().map_or_else(
+            || watcher.generation(),
+            |succession| succession.predecessor.0.resolved_in,
+        );
         let common = Arc::new(Common {
             dialect: launch.dialect.create(),
             launch,
@@ -112,18 +128,38 @@ impl Backend {
             ids: AtomicI64::new(1),
             leases: AtomicUsize::new(0),
         });
-        let (actor, _) =
-            Actor::spawn_linked(None, BackendActor, (common.clone(), backoff), parent).await?;
-        Ok(Self(Arc::new(Shared {
+        let (actor, _) = Actor::spawn_linked(None, BackendActor, common.clone(), parent).await?;
+        let backend = Self(Arc::new(Shared {
             actor,
             common,
             documents: Mutex::default(),
             watcher,
+            resolved_in,
             freshness,
             gate: Arc::default(),
             last_used: Instant::now().into(),
             has_answered: false.into(),
-        })))
+        }));
+        match succession {
+            None => _ = backend.0.actor.cast(Message::Start),
+            Some(succession) => drop(tokio::spawn(backend.clone().succeed(succession.backoff))),
+        }
+        Ok(backend)
+    }
+
+    /// Starts the process after `backoff`, unless the launch that it inherits is out of date. That
+    /// can hold a copy of the project's settings, or the finding that they are harmless.
+    async fn succeed(self, backoff: Duration) {
+        if !backoff.is_zero() && self.0.actor.wait(Some(backoff)).await.is_ok() {
+            return;
+        }
+        let is_setting = |change: &Change| defines_project(self.launch(), &change.path);
+        match self.0.watcher.changes_since(self.0.resolved_in).await.1 {
+            Changes::Known(changes) if !changes.iter().any(is_setting) => {
+                _ = self.0.actor.cast(Message::Start);
+            }
+            _ => self.stop("was set up before the project's configuration changed"),
+        }
     }
 
     /// How the server was started.

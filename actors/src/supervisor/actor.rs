@@ -13,7 +13,7 @@ use ractor::{
 
 use super::{BackendStatus, Limits, Supervisor, pool::Pool};
 use crate::{
-    backend::{Backend, Key, Launch, Lease},
+    backend::{Backend, Key, Launch, Lease, Succession},
     journal::Journal,
     memory::DiagnosticsMemory,
     watcher::Watcher,
@@ -128,7 +128,7 @@ impl State {
                 self.pool.limits = limits;
                 let lease = match self.running(&launch.key, launch.trusted).await? {
                     Some(lease) => lease,
-                    None => self.spawn(Arc::from(launch), Duration::ZERO).await?.first_lease(),
+                    None => self.spawn(Arc::from(launch), None).await?.first_lease(),
                 };
                 self.pool.sweep();
                 _ = reply.send(lease);
@@ -168,14 +168,21 @@ impl State {
 
     async fn replace_if_ended(&mut self, key: &Key) -> Result<(), SpawnErr> {
         match self.pool.retire_if_ended(key) {
-            Some((launch, backoff)) => self.spawn(launch, backoff).await.map(drop),
+            Some(succession) => self
+                .spawn(succession.predecessor.launch().clone(), Some(succession))
+                .await
+                .map(drop),
             None => Ok(()),
         }
     }
 
-    async fn spawn(&mut self, launch: Arc<Launch>, backoff: Duration) -> Result<Backend, SpawnErr> {
+    async fn spawn(
+        &mut self,
+        launch: Arc<Launch>,
+        succession: Option<Succession>,
+    ) -> Result<Backend, SpawnErr> {
         let watcher = self.watcher(&launch.tree).await?;
-        let backend = Backend::spawn(launch, backoff, watcher, self.myself.clone()).await?;
+        let backend = Backend::spawn(launch, succession, watcher, self.myself.clone()).await?;
         self.pool.add(backend.clone());
         self.schedule_sweep();
         Ok(backend)

@@ -7,7 +7,7 @@ use tokio::time::Instant;
 
 use super::{BackendState, BackendStatus};
 use crate::{
-    backend::{Backend, Ending, EndingKind, Key, Launch, Lease},
+    backend::{Backend, Ending, EndingKind, Key, Launch, Lease, Succession},
     events::{self, Kind},
 };
 
@@ -97,7 +97,7 @@ impl Pool {
     }
 
     /// Empties the slot of a backend that has ended, and says how and when to start its successor.
-    pub fn retire_if_ended(&mut self, key: &Key) -> Option<(Arc<Launch>, Duration)> {
+    pub fn retire_if_ended(&mut self, key: &Key) -> Option<Succession> {
         let slot = self.slots.get_mut(key)?;
         let ending = slot.backend.as_ref()?.signals().ending.clone()?;
         let backend = slot.backend.take()?;
@@ -105,7 +105,7 @@ impl Pool {
         if backend.has_answered() {
             slot.strikes = 0;
         }
-        self.leaving.push(backend);
+        self.leaving.push(backend.clone());
         let (kind, reason) = (ending.kind, ending.reason.clone());
         if kind != EndingKind::Stopped {
             slot.strikes += 1;
@@ -119,7 +119,7 @@ impl Pool {
         slot.restarts += 1;
         let backoff = FIRST_BACKOFF * ((1 << (slot.strikes - 1)) - 1);
         events::emit(Kind::Restart, key, None, &reason, Some(backoff));
-        Some((slot.launch.clone(), backoff))
+        Some(Succession { predecessor: backend, backoff })
     }
 
     /// Stops the chosen backends and forgets their history.

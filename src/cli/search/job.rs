@@ -85,7 +85,7 @@ impl Job {
             paths: std::mem::take(&mut self.paths),
             selection,
             no_ignore: self.no_ignore,
-            index_at_once: false,
+            is_for_mentions: false,
         };
         let stop = Stop::default();
         if let Form::Grouped | Form::Json = self.form {

@@ -24,7 +24,9 @@ use crate::{
     Call, Error, Result,
     check::CheckMode,
     edit::{self, Plan},
-    language::{Fault, Question, Scope, locate, target::Address, workspace_edit::text_edits},
+    language::{
+        Fault, Question, Scope, locate, namesakes, target::Address, workspace_edit::text_edits,
+    },
     render::{
         counted,
         page::{Page, Window},
@@ -248,7 +250,11 @@ async fn ask_for_edit<Asked: Future<Output = Result<Value, Fault>>>(
 ) -> Result<Value, Fault> {
     let mut edit = ask().await?;
     let files: Vec<_> = text_edits(&mut edit).into_iter().map(|(file, _)| file).collect();
-    if view.open_odd_files(files.iter().map(AsRef::as_ref)) { ask().await } else { Ok(edit) }
+    if view.open_odd_files(files.iter().map(AsRef::as_ref)) {
+        edit = ask().await?;
+    }
+    namesakes::drop_from_edit(view, &mut edit).await?;
+    Ok(edit)
 }
 
 impl Report for RefactorReport {

@@ -89,7 +89,7 @@ Sorted by path and grouped by folder: a `##` heading continues the `#` above it,
             paths: vec![spelled(call, &folder)],
             selection: Selection::new(&[pattern], self.file_type.as_slice())?,
             no_ignore: self.no_ignore,
-            index_at_once: false,
+            is_for_mentions: false,
         };
         let window = window(call, self.offset, &[self.max_results]);
         search::gather(call, scope, None, Stop::at(call.deadline), move |gathered| {

@@ -159,7 +159,7 @@ In content mode `12:` is a match and `13-` is context; count mode gives `file:co
                 self.file_type.as_slice(),
             )?,
             no_ignore: self.no_ignore,
-            index_at_once: false,
+            is_for_mentions: false,
         };
         let window = window(call, self.offset, &[self.head_limit, self.max_results]);
         let found = query.run(call, scope, window, Stop::at(call.deadline)).await?;
