@@ -5,7 +5,7 @@ use std::{fmt, path::PathBuf};
 use bifrost_actors::backend::{Gap, View};
 use serde::Serialize;
 
-use crate::{Call, paths, trust};
+use crate::{Call, paths, render::clipped, trust};
 
 /// Which server answered, and what its answer may lack.
 #[derive(Clone, Debug, Serialize)]
@@ -26,12 +26,7 @@ impl Scope {
     pub(crate) fn of(call: &Call, view: &View) -> Self {
         let launch = view.backend().launch();
         let root = &launch.key.root;
-        let gaps = view.gaps().into_iter().map(|gap| match gap {
-            Gap::StillIndexing => "still indexing, so this is incomplete. The server keeps warming; ask again.".into(),
-            Gap::Complaint(complaint) => format!("incomplete: {} reports: {}", launch.server, crate::render::clipped(&complaint, 600)),
-            Gap::Unwatched => format!("incomplete: {} is too large to watch, so changes to files that were not asked about may be missed.", launch.tree.display()),
-            Gap::Unconfirmed => format!("may be incomplete: {} has just started and gives no sign of when it has finished indexing.", launch.server),
-        });
+        let gaps = view.gaps().into_iter().map(|gap| note_of(gap, &launch.server));
         let untrusted = launch.withheld.iter().map(|withheld| {
             format!("untrusted: {withheld}. For full results run `{}`.", trust::command(root))
         });
@@ -65,5 +60,25 @@ impl fmt::Display for Scope {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(formatter, "[{} @ {}]", self.family, self.root.display())?;
         self.notes.iter().try_for_each(|note| writeln!(formatter, "{note}"))
+    }
+}
+
+fn note_of(gap: Gap, server: &str) -> String {
+    match gap {
+        Gap::StillIndexing => {
+            "still indexing, so this is incomplete. The server keeps warming; ask again.".into()
+        }
+        Gap::Complaint(complaint) => {
+            format!("incomplete: {server} reports: {}", clipped(&complaint, 600))
+        }
+        Gap::Unwatched(folder) => format!(
+            "incomplete: {} is past the limit of what is watched, so changes to files that were \
+             not asked about may be missed.",
+            folder.display()
+        ),
+        Gap::Unconfirmed => format!(
+            "may be incomplete: {server} has just started and gives no sign of when it has \
+             finished indexing."
+        ),
     }
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::{
     shop::{HOVER, MAX_RESULT_BYTES, REFERENCES, Shop},
-    support::{Rule, Step, assert_has, assert_lacks, assert_whole, processes},
+    support::{Rule, Step, assert_has, assert_lacks, assert_whole, processes, scripted::uri},
 };
 
 #[test]
@@ -362,4 +362,30 @@ fn a_hover_loses_its_embedded_images() {
     shop.server.change(|script| script.rules = vec![rule]);
     let hover = shop.lsp("hover", "cart.py", json!({ "line": 2, "symbol": "total" }));
     assert_has(&hover, &["\n_Widely available_ ![a](a.png)"]);
+}
+
+#[test]
+fn a_folder_past_the_limit_of_what_is_watched_is_named() {
+    let shop = Shop::new();
+    let register = |names: Vec<String>| {
+        let watcher = |name: &String| {
+            shop.sandbox.write(format!("../{name}/Cargo.toml"), "");
+            let base = uri(&shop.sandbox.top.join(name));
+            json!({ "globPattern": { "baseUri": base, "pattern": "**" } })
+        };
+        let options = json!({ "watchers": names.iter().map(watcher).collect::<Vec<_>>() });
+        let registration = json!({ "id": names[0], "method": "workspace/didChangeWatchedFiles", "registerOptions": options });
+        let ask = Step::Ask(
+            "client/registerCapability".into(),
+            json!({ "registrations": [registration] }),
+        );
+        shop.server
+            .change(|script| script.rules = vec![Rule::on(HOVER, [ask, Step::Answer]).once()]);
+        shop.lsp("hover", "cart.py", json!({ "line": 2, "symbol": "total" }));
+        shop.references("cart.py").ok()
+    };
+    let inside = (0..100).map(|number| format!("next/part{number}"));
+    assert_whole(&register(inside.chain(["next".into()]).collect()));
+    let apart = register((100..170).map(|number| format!("other{number}")).collect());
+    assert_has(&apart, &["incomplete", "other162 is past the limit"]);
 }

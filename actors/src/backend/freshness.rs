@@ -17,13 +17,15 @@ use crate::{
     watcher::{Change, ChangeKind, Changes, Generation, Watcher},
 };
 
-const MAX_WATCHED_TREES: usize = 16;
+const MAX_WATCHED_TREES: usize = 64;
 
 pub struct Freshness {
     /// The backend's own tree comes first.
     trees: Vec<Tree>,
     /// Folders that the server asked to have watched, and that have been considered.
     considered: BTreeSet<String>,
+    /// The first folder that there was no room to watch.
+    past_limit: Option<PathBuf>,
     supervisor: Supervisor,
     /// What the server has been told and has not yet been seen to absorb. It stays here until
     /// then, so that a cancelled call hands the wait to the next one.
@@ -58,11 +60,16 @@ pub struct Batch {
 impl Freshness {
     pub fn new(watcher: Watcher, supervisor: Supervisor) -> Self {
         let trees = vec![Tree { seen: watcher.generation(), watcher }];
-        Self { trees, considered: BTreeSet::new(), supervisor, unsettled: None }
+        Self { trees, considered: BTreeSet::new(), past_limit: None, supervisor, unsettled: None }
     }
 
-    /// Whether the tree is too large to watch, so that only open documents are kept current.
-    pub fn is_blind(&self) -> bool {
+    /// A folder in which only open documents are kept current, if there is one.
+    pub fn unwatched(&self) -> Option<&Path> {
+        let blind = self.trees.iter().find(|tree| tree.watcher.is_blind());
+        blind.map(|tree| tree.watcher.root()).or(self.past_limit.as_deref())
+    }
+
+    fn is_blind(&self) -> bool {
         self.trees[0].watcher.is_blind()
     }
 
@@ -214,6 +221,8 @@ impl Freshness {
                 }
             }
         }
+        // A folder sorts before those in it, which it then covers.
+        folders.sort();
         for folder in folders {
             let is_project = folder.is_dir()
                 && dependencies::owner(&folder).is_none()
@@ -223,10 +232,12 @@ impl Freshness {
                     || folder.ancestors().any(|above| {
                         above.join(".git").exists() || above.join("Cargo.toml").exists()
                     }));
-            if is_project
-                && self.trees.len() < MAX_WATCHED_TREES
-                && let Ok(watcher) = self.supervisor.watcher(&folder).await
-            {
+            if !is_project || self.trees.iter().any(|tree| tree.watcher.covers_folder(&folder)) {
+                continue;
+            }
+            if self.trees.len() == MAX_WATCHED_TREES {
+                self.past_limit.get_or_insert(folder);
+            } else if let Ok(watcher) = self.supervisor.watcher(&folder).await {
                 self.trees.push(Tree { seen: watcher.generation(), watcher });
             }
         }

@@ -112,6 +112,10 @@ impl Watcher {
         Ok(Self { actor, shared, held })
     }
 
+    pub(crate) fn root(&self) -> &Path {
+        &self.shared.root
+    }
+
     pub(crate) fn cell(&self) -> ActorCell {
         self.actor.get_cell()
     }

@@ -32,7 +32,7 @@ const CODE_ACTION: Feature = Feature {
     method: "textDocument/codeAction",
     capability: "/codeActionProvider",
 };
-const MAX_ACTIONS: usize = 100;
+const MAX_LISTED: usize = 100;
 /// At how many of a line's problems fixes are looked for.
 const MAX_PROBLEMS: usize = 5;
 
@@ -40,15 +40,20 @@ pub(super) async fn propose(
     Job { call, request, view, file, .. }: Job<'_>,
 ) -> Result<Proposal, Fault> {
     let actions = available(request.address(), view, file).await?;
-    let titles =
-        |actions: &[&Value]| actions.iter().map(|action| title(action)).collect::<Vec<_>>();
+    let titles = |actions: &[&Value]| {
+        actions.iter().take(MAX_LISTED).map(|action| title(action)).collect::<Vec<_>>()
+    };
     let all: Vec<_> = actions.iter().collect();
     let Some(wanted) = request.action.as_deref().map(str::trim).filter(|wanted| !wanted.is_empty())
     else {
-        return Ok(Proposal {
-            scope: Scope::of(call, view),
-            outcome: Outcome::Actions(titles(&all)),
-        });
+        let mut scope = Scope::of(call, view);
+        if all.len() > MAX_LISTED {
+            scope.notes.push(format!(
+                "incomplete: {} more are left out. Name a line or a symbol.",
+                all.len() - MAX_LISTED
+            ));
+        }
+        return Ok(Proposal { scope, outcome: Outcome::Actions(titles(&all)) });
     };
 
     let exact: Vec<_> = actions.iter().filter(|action| title(action) == wanted).collect();
@@ -164,7 +169,6 @@ async fn available(address: Address<'_>, view: &View, file: &Path) -> Result<Vec
     }
     let mut seen = HashSet::new();
     actions.retain(|action| seen.insert(title(action)));
-    actions.truncate(MAX_ACTIONS);
     Ok(actions)
 }
 

@@ -43,8 +43,8 @@ pub enum Gap {
     StillIndexing,
     /// The server's own word on what it lacks.
     Complaint(String),
-    /// The tree is too large to watch.
-    Unwatched,
+    /// This folder is past the limits of what is watched.
+    Unwatched(PathBuf),
     /// An empty answer came from a server that gives no sign of being ready.
     Unconfirmed,
 }
@@ -87,7 +87,9 @@ impl Lease {
             patience,
             epoch,
             sources: Mutex::default(),
-            gaps: Mutex::new(freshness.is_blind().then_some(Gap::Unwatched).into_iter().collect()),
+            gaps: Mutex::new(Vec::from_iter(
+                freshness.unwatched().map(|folder| Gap::Unwatched(folder.into())),
+            )),
             _gate: gate,
         };
         access.files.iter().try_for_each(|file| view.open(file).map(drop))?;
