@@ -52,8 +52,7 @@ pub fn compare(
     let is_hiding = differences
         .iter()
         .any(|(.., difference)| difference.new.build.iter().flatten().any(Problem::is_error));
-    let was_hiding =
-        part.before.values().any(|found| found.build.iter().flatten().any(Problem::is_error));
+    let was_hiding = part.before.values().any(has_build_error);
     for (file, change, mut difference) in differences {
         if is_hiding {
             difference.gone.build = None;
@@ -94,11 +93,13 @@ pub fn compare(
     }
     let past_limit: Vec<_> = part.changes[part.checked..].iter().map(Change::final_path).collect();
     let dependents = || part.dependents.iter();
-    // A build has looked at every file under the root.
+    // A build has looked at every file under the root, unless an error has stopped it.
+    let is_covered = is_built && !after.values().any(has_build_error);
     let left_out: Vec<_> = past_limit
         .into_iter()
         .chain(dependents().flat_map(|dependents| &dependents.past_limit))
-        .filter(|file| !is_built || !file.starts_with(&part.site.root))
+        .filter(|file| !is_covered || !file.starts_with(&part.site.root))
+        .filter(|file| !after.get(*file).is_some_and(has_build_error))
         .chain(dependents().flat_map(|dependents| &dependents.beyond))
         .collect();
     if !left_out.is_empty() {
@@ -192,6 +193,10 @@ fn without(these: &[Problem], those: &[Problem]) -> Vec<Problem> {
 
 fn has_build(findings: &Findings) -> bool {
     findings.values().any(|found| found.build.is_some())
+}
+
+fn has_build_error(found: &FileFindings) -> bool {
+    found.build.iter().flatten().any(Problem::is_error)
 }
 
 fn is_on_a_new_line(change: &Change, problem: &Problem) -> bool {

@@ -16,9 +16,9 @@ use crate::{
     edit::Change,
     language::{
         Fault, blindspots,
-        features::REFERENCES,
+        features::{REFERENCES, if_supported},
         mentions,
-        modules::{is_part_of_folder, module_name},
+        modules::{is_compiled_alone, is_part_of_folder, module_name},
         symbols,
         target::Target,
         words::{is_comment, occurrences, words},
@@ -70,10 +70,11 @@ pub(super) async fn find(
     let is_outlined = |change: &&&Change| {
         change.file.old.is_some() && (!keeps_meaning || is_part_of_folder(&change.file.path))
     };
-    for change in causes.iter().filter(is_outlined).take(MAX_OUTLINES) {
+    let shared = causes.iter().filter(|change| !is_compiled_alone(&change.file.path));
+    for change in shared.clone().filter(is_outlined).take(MAX_OUTLINES) {
         declarations.extend(touched(view, change, &mut names).await?);
     }
-    names.extend(causes.iter().copied().flat_map(newly_declared));
+    names.extend(shared.copied().flat_map(newly_declared));
     let paths = causes.iter().flat_map(|change| [&change.file.path, change.final_path()]);
     let modules: Vec<_> =
         paths.filter_map(|file| module_name(file)).collect::<BTreeSet<_>>().into_iter().collect();
@@ -251,14 +252,4 @@ fn newly_declared(change: &Change) -> Vec<String> {
         .filter(|name| occurrences(change.old_text.as_str(), name).next().is_none())
         .map(str::to_owned)
         .collect()
-}
-
-/// Search alone has to do for a server that lacks a feature.
-fn if_supported<T>(answer: Result<T, Fault>) -> Result<Option<T>, Fault> {
-    match answer {
-        Err(Fault::Tool(_) | Fault::Backend(bifrost_actors::backend::Error::Rejected { .. })) => {
-            Ok(None)
-        }
-        answer => answer.map(Some),
-    }
 }

@@ -66,8 +66,9 @@ pub async fn note_broken_files(
     found.found.iter().for_each(|place| *hits.entry(&place.file).or_default() += 1);
     let has_more = |file: &Path| {
         let count = hits.get(file).copied().unwrap_or_default();
-        view.source(file)
-            .is_ok_and(|source| in_code(source.text.as_str(), &target.name).nth(count).is_some())
+        view.source(file).is_ok_and(|source| {
+            in_code(source.text.as_str(), &target.name, view.language_of(file)).nth(count).is_some()
+        })
     };
     let noted: HashSet<_> = unexamined.over_limit.iter().chain(&unexamined.beyond).collect();
     files.retain(|file| site.family.handles(file) && !noted.contains(file) && has_more(file));

@@ -10,18 +10,21 @@ use super::{
 };
 use crate::{Call, Result};
 
-/// The numbers of the lines that declare `symbol` in the file that the caller named.
-pub async fn lines_of(call: &Call, given: &str, symbol: &str) -> Result<Range<usize>> {
+/// The numbers of the lines that declare `symbol` in the file that the caller named, and a note if
+/// the name could also have meant others.
+pub async fn lines_of(
+    call: &Call,
+    given: &str,
+    symbol: &str,
+) -> Result<(Range<usize>, Option<String>)> {
     let (site, file) = locate(call, given).await?;
     let file = &file;
     Question::about(call, &site, "read", file)
         .ask(|view| async move {
-            let declaration = lookup::declaration(&view, file, symbol, true).await?.symbol;
+            let lookup::Declaration { symbol: declaration, note } =
+                lookup::declaration(&view, file, symbol, true).await?;
             let text = view.open(file)?;
-            let layout = Layout {
-                text: &text,
-                language: view.backend().launch().language_of(file).unwrap_or_default(),
-            };
+            let layout = Layout { text: &text, language: view.language_of(file) };
             // A range that ends with a line break does not include the next line.
             let source = text.as_str()[declaration.span.clone()].trim_end();
             // Some servers give a variable the range of its name alone.
@@ -36,7 +39,7 @@ pub async fn lines_of(call: &Call, given: &str, symbol: &str) -> Result<Range<us
             while let Some(earlier) = layout.namesake_above(first, declaration.short_name()) {
                 first = layout.lead_in_start(earlier);
             }
-            Ok(first..text.point(end).line + 1)
+            Ok((first..text.point(end).line + 1, note))
         })
         .await
 }

@@ -2,7 +2,10 @@
 
 use std::sync::LazyLock;
 
-use bifrost_actors::{backend::View, protocol::json::Answer};
+use bifrost_actors::{
+    backend::{self, View},
+    protocol::json::Answer,
+};
 use regex::Regex;
 use serde_json::Value;
 
@@ -114,4 +117,13 @@ pub async fn hover_text(view: &View, position: Value) -> Result<String, Fault> {
     }
     let text = markdown(&HOVER.ask(view, position).await?["contents"]);
     Ok(EMBEDDED_IMAGE.replace_all(&text, "").into_owned())
+}
+
+/// `None` if the server gave no usable answer, for a question that the caller can do without.
+pub fn if_supported<T>(answer: Result<T, Fault>) -> Result<Option<T>, Fault> {
+    use backend::Error::{Malformed, Rejected};
+    match answer {
+        Err(Fault::Tool(_) | Fault::Backend(Rejected { .. } | Malformed(_))) => Ok(None),
+        answer => answer.map(Some),
+    }
 }

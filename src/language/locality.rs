@@ -1,17 +1,25 @@
 //! Tells a variable that no other file can name, for which no other file need be examined.
 
+use std::ops::Range;
+
 use bifrost_actors::backend::View;
 
-use super::{Fault, features::DEFINITION, locations::Locations, symbols, target::Target};
+use super::{
+    Fault,
+    features::{DEFINITION, if_supported},
+    locations::Locations,
+    symbols::{self, Symbol},
+    target::Target,
+    words::{word_around, words},
+};
 
 /// `locations` are the target's references.
 pub async fn is_local(view: &View, target: &Target, locations: &Locations) -> Result<bool, Fault> {
     if locations.files().ne([target.file.as_path()]) {
         return Ok(false);
     }
-    let symbols = match symbols::of(view, &target.file).await {
-        Err(Fault::Tool(_)) => return Ok(false),
-        symbols => symbols?,
+    let Some(symbols) = if_supported(symbols::of(view, &target.file).await)? else {
+        return Ok(false);
     };
     let first = locations
         .found
@@ -19,20 +27,17 @@ pub async fn is_local(view: &View, target: &Target, locations: &Locations) -> Re
         .map(|location| target.text.offset_of_position(location.position, view.units()))
         .min()
         .unwrap_or_default();
-    // In these, all that is declared within a function stays there.
-    if matches!(
-        view.backend().launch().language_of(&target.file),
-        Some("c" | "cpp" | "go" | "rust")
-    ) {
-        let is_around = |symbol: &symbols::Symbol| {
-            symbol.is_callable() && (symbol.name_at + 1..symbol.span.end).contains(&first)
+    if let language @ ("c" | "cpp" | "go" | "rust") = view.language_of(&target.file) {
+        let stays_in = |function: &Symbol| {
+            function.is_callable()
+                && (function.name_at + 1..function.span.end).contains(&first)
+                && !may_escape(target, function.name_at..first, language)
         };
-        return Ok(symbols.iter().any(is_around) && declares(view, target, first).await?);
+        return Ok(symbols.iter().any(stays_in) && declares(view, target, first).await?);
     }
     // A parameter can be named by a caller, and a property by whoever gets the object.
-    let is_variable = |symbol: &symbols::Symbol| {
-        symbol.is_local && symbol.kind != "property" && symbol.name_at == first
-    };
+    let is_variable =
+        |symbol: &Symbol| symbol.is_local && symbol.kind != "property" && symbol.name_at == first;
     let before = target.text.as_str()[..first].trim_end_matches([' ', '\t']);
     let is_declared =
         ["let", "const", "var", "mut", "for"].iter().any(|keyword| before.ends_with(keyword));
@@ -42,6 +47,23 @@ pub async fn is_local(view: &View, target: &Target, locations: &Locations) -> Re
             .next()
             .is_some_and(|line| line.starts_with(&format!("{} = ", target.name)));
     Ok(symbols.iter().any(is_variable) && (is_declared || is_assigned))
+}
+
+/// Whether a declaration within a function may be seen outside it. `lead` runs from the function's
+/// name to the declared one.
+fn may_escape(target: &Target, lead: Range<usize>, language: &str) -> bool {
+    let text = target.text.as_str();
+    let line = target.text.line(target.text.point(lead.end).line).unwrap_or_default();
+    let is_item = text[word_around(text, lead.end).end..].trim_start().starts_with('(');
+    let openers: &[&str] = match language {
+        "go" => &["struct", "interface"],
+        "rust" => &["impl", "macro_rules"],
+        "cpp" => &["extern", "struct", "class"],
+        _ => &["extern"],
+    };
+    is_item
+        || line.trim_start().starts_with('#')
+        || words(&text[lead]).any(|word| openers.contains(&word))
 }
 
 async fn declares(view: &View, target: &Target, offset: usize) -> Result<bool, Fault> {

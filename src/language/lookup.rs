@@ -48,8 +48,14 @@ pub async fn declaration(
         found.retain(|symbol| symbol.is_within(qualifiers));
     }
 
+    // `~Cart` and `#total` are not `Cart` and `total`.
+    let is_marked =
+        |symbol: &Symbol| wanted.starts_with(['~', '#']) && symbol.name.starts_with(wanted);
+    if found.iter().any(is_marked) {
+        found.retain(is_marked);
+    }
     // A name that is whole cannot be qualified any further.
-    let is_whole = |symbol: &Symbol| words(&symbol.qualified_name()).eq(path.iter().copied());
+    let is_whole = |symbol: &Symbol| symbol.depth() == qualifiers.len();
     let mut note = None;
     if found.iter().any(is_whole) {
         let others: Vec<_> = found.extract_if(.., |symbol| !is_whole(symbol)).collect();
@@ -101,13 +107,12 @@ fn in_outline(
 /// The mentions of `name` that are their own definition. An outline leaves out C's macros, and what
 /// is declared inside a macro call, as whole Rust modules are.
 async fn beyond_outline(view: &View, file: &Path, name: &str) -> Result<Vec<Symbol>, Fault> {
-    let has_macros =
-        matches!(view.backend().launch().language_of(file), Some("c" | "cpp" | "rust"));
+    let has_macros = matches!(view.language_of(file), "c" | "cpp" | "rust");
     if !has_macros || !DEFINITION.is_offered(view) {
         return Ok(Vec::new());
     }
     let text = view.open(file)?;
-    let mentions = in_code(text.as_str(), name).take(MAX_LOOKUPS);
+    let mentions = in_code(text.as_str(), name, view.language_of(file)).take(MAX_LOOKUPS);
     let asked: Vec<_> =
         mentions.map(|at| declared_at(view, Target::at(file, text.clone(), at))).collect();
     Ok(try_join_all(asked).await?.into_iter().flatten().collect())

@@ -12,13 +12,8 @@ use std::{
 use bifrost_actors::backend::View;
 
 use super::{
-    Fault, blindspots,
-    locality::is_local,
-    locations::Locations,
-    target::Target,
-    unexamined::Unexamined,
-    usages::Usages,
-    words::{line_comment, occurrences},
+    Fault, blindspots, locality::is_local, locations::Locations, target::Target,
+    unexamined::Unexamined, usages::Usages, words::in_code,
 };
 use crate::{Call, search, servers::Site};
 
@@ -103,12 +98,7 @@ pub(super) async fn complete<Asked: Future<Output = Result<Locations, Fault>>>(
 fn is_only_in_comments(view: &View, file: &Path, name: &str) -> bool {
     let language = view.backend().launch().language_of(file);
     let (Some(language), Ok(source)) = (language, view.source(file)) else { return false };
-    let is_comment = |at| {
-        let line = source.text.line(source.text.point(at).line).unwrap_or_default();
-        // `//go:linkname` and its kin are code.
-        line.trim_start().starts_with(line_comment(language)) && !line.starts_with("//go:")
-    };
-    occurrences(source.text.as_str(), name).all(is_comment)
+    in_code(source.text.as_str(), name, language).next().is_none()
 }
 
 fn drop_answered(files: &mut Vec<PathBuf>, locations: &Locations) {

@@ -44,7 +44,7 @@ pub async fn of(usages: Usages<'_>, target: &Target) -> Result<Relatives, Fault>
         return Ok(relatives);
     }
     add_aliases(usages, target, &mut relatives).await?;
-    if usages.view.backend().launch().language_of(&target.file) == Some("python") {
+    if usages.view.language_of(&target.file) == "python" {
         overrides::add(usages, target, &mut relatives).await?;
     }
     Ok(relatives)

@@ -76,6 +76,9 @@ fn note_of(gap: Gap, server: &str) -> String {
              not asked about may be missed.",
             folder.display()
         ),
+        Gap::Lagging => {
+            format!("may be incomplete: {server} has not shown that it read the latest change.")
+        }
         Gap::Unconfirmed => format!(
             "may be incomplete: {server} has just started and gives no sign of when it has \
              finished indexing."

@@ -80,11 +80,20 @@ impl Symbol {
         self.containers.iter().chain([&self.name]).map(String::as_str).collect::<Vec<_>>().join(".")
     }
 
+    /// How many names it takes to qualify it fully.
+    pub fn depth(&self) -> usize {
+        self.containers.len() + words(self.own_qualifiers()).count()
+    }
+
+    /// What stands before the short name, as in `(*Cart).` or `Cart::`.
+    fn own_qualifiers(&self) -> &str {
+        self.name.rfind(self.short_name()).map_or("", |at| &self.name[..at])
+    }
+
     /// Whether `qualifiers`, such as `Cart`, lead to it in that order.
     pub fn is_within(&self, qualifiers: &[&str]) -> bool {
-        let own_qualifiers = self.name.rfind(self.short_name()).map_or("", |at| &self.name[..at]);
         let mut around =
-            self.containers.iter().flat_map(|name| words(name)).chain(words(own_qualifiers));
+            self.containers.iter().flat_map(|name| words(name)).chain(words(self.own_qualifiers()));
         qualifiers.iter().all(|qualifier| around.any(|word| word == *qualifier))
     }
 }
@@ -99,7 +108,7 @@ pub struct Item<'a> {
     range: Option<lsp_types::Range>,
     selection_range: Option<lsp_types::Range>,
     #[serde(borrow)]
-    pub location: Link<'a>,
+    pub location: Option<Link<'a>>,
     container_name: Option<String>,
     children: Option<Vec<Item<'a>>>,
 }
@@ -149,7 +158,9 @@ fn collect(
     let span_of = |range| text.span_of_range(range, units);
     for item in list {
         let span = span_of(
-            item.range.or(item.location.range).ok_or_else(|| de::Error::missing_field("range"))?,
+            item.range
+                .or(item.location.as_ref().and_then(|link| link.range))
+                .ok_or_else(|| de::Error::missing_field("range"))?,
         );
         let (name, kind) = (&*item.name, item.kind());
         // Some servers select the whole declaration, and the flat form has no selection.

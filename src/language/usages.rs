@@ -98,18 +98,19 @@ impl Usages<'_> {
     }
 
     async fn own_calls(self, target: &Target) -> Result<Found, Fault> {
-        let (mut found, unexamined) =
+        let (mut found, mut unexamined) =
             complete(self, target, || calls::incoming(self.view, target)).await?;
-        if self.view.blindspots().broken_code {
-            return Ok((found, self.own_references(target).await?.1));
+        let blindspots = self.view.blindspots();
+        let may_have_more = blindspots.calls && !unexamined.silent.is_empty();
+        if may_have_more || blindspots.broken_code {
+            let (mut references, also_unexamined) = self.own_references(target).await?;
+            references
+                .found
+                .retain(|place| may_have_more && unexamined.silent.contains(&place.file));
+            found.found.extend(blindspots::calls(self.view, references).await?.found);
+            unexamined.add(also_unexamined);
         }
-        if unexamined.silent.is_empty() || !self.view.blindspots().calls {
-            return Ok((found, unexamined));
-        }
-        let (mut references, examined) = self.own_references(target).await?;
-        references.found.retain(|place| unexamined.silent.contains(&place.file));
-        found.found.extend(blindspots::calls(self.view, references).await?.found);
-        Ok((found, examined))
+        Ok((found, unexamined))
     }
 }
 

@@ -7,9 +7,12 @@ fn is_word(character: char) -> bool {
     character.is_alphanumeric() || matches!(character, '_' | '$' | '\u{300}'..='\u{36f}')
 }
 
-/// Whether `line` looks like a comment, in the languages that are built in.
+/// Whether `line` looks like a comment in some built-in language. For a guess, not a verdict.
 pub fn is_comment(line: &str) -> bool {
-    ["//", "/*", "* ", "# "].iter().any(|start| line.trim_start().starts_with(start))
+    let line = line.trim_start();
+    let is_directive = line.starts_with('#')
+        && words(line).next().is_some_and(|first| ["define", "include"].contains(&first));
+    !is_directive && ["//", "/*", "* ", "# "].iter().any(|start| line.starts_with(start))
 }
 
 /// The identifiers in `text`.
@@ -27,10 +30,23 @@ pub fn occurrences<'a>(text: &'a str, symbol: &'a str) -> impl Iterator<Item = u
     })
 }
 
-/// The occurrences of `symbol` that are not on a comment line.
-pub fn in_code<'a>(text: &'a str, symbol: &'a str) -> impl Iterator<Item = usize> + 'a {
-    let line_start = |at: usize| text[..at].rfind('\n').map_or(0, |end| end + 1);
-    occurrences(text, symbol).filter(move |&at| !is_comment(&text[line_start(at)..at]))
+/// The occurrences of `symbol`, without those on lines that are certainly comments.
+pub fn in_code<'a>(
+    text: &'a str,
+    symbol: &'a str,
+    language: &str,
+) -> impl Iterator<Item = usize> + use<'a> {
+    let marker = line_comment(language);
+    occurrences(text, symbol).filter(move |&at| {
+        let lead = text[text[..at].rfind('\n').map_or(0, |end| end + 1)..at].trim_start();
+        let is_in_block = || {
+            marker == "//"
+                && lead.starts_with(['/', '*'])
+                && text[..at].rfind("/*").is_some_and(|start| !text[start..at].contains("*/"))
+        };
+        // `//go:linkname` and its kin are code.
+        lead.starts_with("//go:") || !lead.starts_with(marker) && !is_in_block()
+    })
 }
 
 /// The identifier that holds or ends at `offset`.
@@ -45,5 +61,21 @@ pub fn line_comment(language: &str) -> &'static str {
         "python" | "shellscript" | "ruby" | "elixir" => "#",
         "lua" | "haskell" | "sql" => "--",
         _ => "//",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_sure_comment_hides_a_name() {
+        let count = |text, language| in_code(text, "n", language).count();
+        for code in ["# define n 3", "x = 1\n  * n;", "/* a */ n();", "/* a */\n* n = 1;"] {
+            assert_eq!(count(code, "c"), 1, "{code}");
+        }
+        assert_eq!(count("// n\n/* n\n * n\n */", "c"), 0);
+        assert_eq!(count("# n\nx = (1\n  // n)", "python"), 1);
+        assert_eq!(count("//go:linkname n\n// n", "go"), 1);
     }
 }

@@ -10,6 +10,9 @@ use sysinfo::{Pid, ProcessesToUpdate, System};
 use crate::support::processes;
 
 const FEWEST_ROUNDS: usize = 3;
+/// A server that collects garbage now and then needs this many for a steady median.
+const ENOUGH_ROUNDS: usize = 15;
+const OVERRUN_SECONDS: f64 = 10.0;
 const MOST_ROUNDS: usize = 501;
 
 /// Where downloaded projects and baseline programs are kept between runs.
@@ -27,11 +30,14 @@ pub fn timed<T>(work: impl FnOnce() -> T) -> (f64, T) {
     (started.elapsed().as_secs_f64() * 1e3, result)
 }
 
-/// Repeats `round` for about `seconds`, so that quick cases get many samples.
+/// Repeats `round` for about `seconds`, so that quick cases get many samples. Slow ones may overrun.
 pub fn rounds<T>(seconds: f64, round: impl FnMut(usize) -> T) -> Vec<T> {
     let started = Instant::now();
-    let has_time =
-        |done: &usize| *done < FEWEST_ROUNDS || started.elapsed().as_secs_f64() < seconds;
+    let has_time = |done: &usize| match started.elapsed().as_secs_f64() {
+        _ if *done < FEWEST_ROUNDS => true,
+        taken if *done < ENOUGH_ROUNDS => taken < seconds.max(OVERRUN_SECONDS),
+        taken => taken < seconds,
+    };
     (0..MOST_ROUNDS).take_while(has_time).map(round).collect()
 }
 

@@ -168,3 +168,13 @@ fn a_waiting_call_reports_progress_and_can_be_cancelled() {
     shop.references("cart.py").assert_right();
     assert_eq!(shop.pids("work").len(), 1);
 }
+
+#[test]
+fn a_server_that_does_not_show_that_it_read_a_change_is_doubted() {
+    let shop = Shop::new();
+    shop.references("cart.toy").assert_right();
+    let rule = Rule::on("textDocument/documentSymbol", [hold("never")]);
+    shop.server.change(|script| script.rules.push(rule));
+    shop.sandbox.write("checkout.toy", "def pay()\n    total(2)\n");
+    assert_has(&shop.references("cart.toy").ok(), &["may be incomplete", "the latest change"]);
+}

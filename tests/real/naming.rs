@@ -45,6 +45,21 @@ fn a_whole_name_is_taken_before_a_short_one_and_the_other_is_named() {
     let ask = |symbol| project.lsp("definition", "fact.go", json!({ "symbol": symbol }));
     assert_has(&ask("Fact"), &["(fact.go:5:6)", "not Box.Fact"]);
     assert_has(&ask("Box.Fact"), &["(fact.go:3:18)"]);
+    let read = project.mcp.ok("read", json!({ "path": "fact.go", "symbol": "Fact" }));
+    assert_has(&read, &["lines 5-5 ", "not Box.Fact"]);
+}
+
+#[test]
+fn a_field_and_a_method_of_one_name_are_listed_and_a_destructor_is_not_its_class() {
+    let source = "pub struct Cart { pub total: u32 }\nimpl Cart { pub fn total(&self) {} }\n";
+    let project = RUST_ANALYZER.start_with(&[("src/lib.rs", source)]);
+    let request = json!({ "path": "src/lib.rs", "symbol": "Cart.total" });
+    assert_has(&project.mcp.error("read", request), &["2 declarations"]);
+
+    let project = CLANGD.start_with(&[("box.cpp", "struct Box {\n  Box();\n  ~Box();\n};\n")]);
+    let read = |symbol| project.mcp.ok("read", json!({ "path": "box.cpp", "symbol": symbol }));
+    assert_has(&read("~Box"), &["lines 3-3 "]);
+    assert_has(&read("Box"), &["lines 1-4 "]);
 }
 
 #[test]

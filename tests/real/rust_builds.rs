@@ -105,7 +105,14 @@ fn a_build_covers_any_number_of_dependents_but_not_one_that_it_leaves_out() {
         library += &format!("pub mod user{number};\n");
     }
     project.sandbox.write("src/lib.rs", library);
-    let patch = "[src/cart.rs]\nFIND \"count: u32\"\n+count: u32, _: u32\n";
-    let edited = project.mcp.ok("edit", json!({ "patch": patch, "check": "full" }));
-    assert_has(&edited, &["12 new problems", "8 dependents", "1 file (src/checkout.rs)"]);
+    let edit = |old: &str, new: &str| {
+        let patch = format!("[src/cart.rs]\nFIND \"{old}\"\n+{new}\n");
+        project.mcp.ok("edit", json!({ "patch": patch, "check": "full" }))
+    };
+    assert_has(&edit("    count", "    count + 1"), &["8 dependents", "1 file (src/checkout.rs)"]);
+    // An error stops the build, which may then have left out a file that it says nothing of.
+    assert_has(
+        &edit("count: u32", "count: u32, _: u32"),
+        &["12 new problems", "2 files (src/lib.rs, src/checkout.rs)"],
+    );
 }

@@ -284,3 +284,43 @@ fn gopls_is_shown_by_its_version_and_offers_only_actions_that_edit() {
     assert_lacks(&actions, &["Browse"]);
     assert_lacks(&project.mcp.ok("lsp_servers", json!({})), &["GoVersion"]);
 }
+
+#[test]
+fn callers_in_more_files_than_clangd_is_given_are_not_passed_over() {
+    let project = CLANGD.start_with(&[("wide.h", "int wide(void);\n")]);
+    for number in 0..40 {
+        let source = format!("#include \"wide.h\"\nint use{number}(void) {{ return wide(); }}\n");
+        project.sandbox.write(format!("use{number}.c"), source);
+    }
+    let found = project.lsp("incomingCalls", "wide.h", json!({ "symbol": "wide" }));
+    assert!(found.contains("40 results") || found.contains("incomplete"), "{found}");
+}
+
+#[test]
+fn a_declaration_inside_a_function_is_not_always_local() {
+    let project = GOPLS.start_with(&[
+        ("config.go", "package shop\n\nfunc config() (c struct{ port int }) { return }\n"),
+        ("use_plan9.go", "package shop\n\nvar _ = config().port\n"),
+    ]);
+    let found = project.lsp("references", "config.go", json!({ "line": 3, "symbol": "port" }));
+    assert_has(&found, &["incomplete", "use_plan9.go"]);
+
+    let project = CLANGD.start_with(&[
+        ("inner.c", "void raise_it(void) { extern int verbose; verbose++; }\n"),
+        ("outer.c", "int verbose = 2;\n"),
+    ]);
+    let found = project.lsp("references", "inner.c", json!({ "line": 1, "symbol": "verbose" }));
+    assert_has(&found, &["int verbose = 2;"]);
+}
+
+#[test]
+fn a_c_source_is_checked_with_only_the_files_that_include_it() {
+    let project = CLANGD.start_with(&[
+        ("rate.h", "int rate(void);\n"),
+        ("rate.c", "int rate(void) { return 1; }\n"),
+        ("user.c", "#include \"rate.h\"\nint use(void) { return rate(); }\n"),
+        ("whole.c", "# include \"rate.c\"\nint all(void) { return rate(); }\n"),
+    ]);
+    let edit = json!({ "patch": "[rate.c]\nFIND \"void\"\n+int year\n", "check": "full" });
+    assert_has(&project.mcp.ok("edit", edit), &["1 new problem", "and 1 dependent)", "whole.c"]);
+}

@@ -210,7 +210,7 @@ impl Freshness {
 
     /// Also watches the folders outside the tree that the server asks about, such as a path
     /// dependency in the repository next door, or the `out` folder of a build script.
-    async fn follow_registrations(&mut self, backend: &Backend) {
+    pub async fn follow_registrations(&mut self, backend: &Backend) {
         let mut folders = Vec::new();
         for options in backend.signals().registered("workspace/didChangeWatchedFiles") {
             for watcher in items(&options["watchers"]) {

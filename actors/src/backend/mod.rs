@@ -155,10 +155,12 @@ impl Backend {
         }
         let is_setting = |change: &Change| defines_project(self.launch(), &change.path);
         match self.0.watcher.changes_since(self.0.resolved_in).await.1 {
-            Changes::Known(changes) if !changes.iter().any(is_setting) => {
+            Changes::Known(changes)
+                if !self.0.watcher.is_blind() && !changes.iter().any(is_setting) =>
+            {
                 _ = self.0.actor.cast(Message::Start);
             }
-            _ => self.stop("was set up before the project's configuration changed"),
+            _ => self.stop("may have been set up before the project's configuration changed"),
         }
     }
 

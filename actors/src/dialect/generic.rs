@@ -3,6 +3,7 @@
 
 use std::{
     path::{Path, PathBuf},
+    sync::Mutex,
     time::Duration,
 };
 
@@ -12,7 +13,7 @@ use tokio::time::{Instant, timeout};
 
 use super::{Dialect, Habits, check_each, for_each_file, pull};
 use crate::{
-    backend::{Backend, Batch, Error, Signals, View},
+    backend::{Backend, Batch, Error, Signals, View, lock},
     problem::{FileFindings, Findings, Problem},
     protocol::document,
 };
@@ -24,13 +25,19 @@ const QUIET: Duration = Duration::from_millis(300);
 /// How long an idle server may take to publish.
 const PUBLISH_GRACE: Duration = Duration::from_secs(4);
 /// How long a server may take to read a changed text. R's gives no outline of one that does not parse.
-const READ_GRACE: Duration = Duration::from_secs(1);
+const READ_GRACE: Duration = Duration::from_secs(3);
+/// How long answers are in doubt after that.
+const LAG: Duration = Duration::from_secs(10);
 /// How long a server that never reports progress may still be indexing.
 const SILENT_INDEXING: Duration = Duration::from_secs(60);
 
 const OUTLINE: &str = "textDocument/documentSymbol";
 
-pub struct Generic;
+#[derive(Default)]
+pub struct Generic {
+    /// When it last failed to show that it had read a change.
+    lagged_at: Mutex<Option<Instant>>,
+}
 
 #[async_trait]
 impl Dialect for Generic {
@@ -69,11 +76,17 @@ impl Dialect for Generic {
         let read = for_each_file(&open, |file| async move {
             let outline = backend.exchange(OUTLINE, json!({ "textDocument": document(file) }));
             match timeout(READ_GRACE, outline).await {
-                Ok(Ok(_) | Err(Error::Rejected { .. })) | Err(_) => Ok(()),
-                Ok(Err(error)) => Err(error),
+                Ok(Ok(_) | Err(Error::Rejected { .. })) => {}
+                Ok(Err(error)) => return Err(error),
+                Err(_) => *lock(&self.lagged_at) = Some(Instant::now()),
             }
+            Ok(())
         });
         read.await.map(drop)
+    }
+
+    fn may_lag(&self) -> bool {
+        lock(&self.lagged_at).is_some_and(|at| at.elapsed() < LAG)
     }
 
     async fn confirms_empty(&self, backend: &Backend) -> Result<bool, Error> {

@@ -51,7 +51,7 @@ pub enum DialectKind {
 impl DialectKind {
     pub(crate) fn create(self) -> Box<dyn Dialect> {
         match self {
-            Self::Generic => Box::new(generic::Generic),
+            Self::Generic => Box::<generic::Generic>::default(),
             Self::Blocking => Box::new(Blocking),
             Self::Clangd => Box::new(clangd::Clangd),
             Self::CsharpLs => Box::new(csharp::CsharpLs),
@@ -193,6 +193,11 @@ pub(crate) trait Dialect: Send + Sync {
     /// Waits until the server's readiness signals take `batch` into account.
     async fn settle(&self, _backend: &Backend, _batch: &Batch) -> Result<(), Error> {
         Ok(())
+    }
+
+    /// Whether the server may still be answering from the text before a change.
+    fn may_lag(&self) -> bool {
+        false
     }
 
     /// Whether an empty answer that has just arrived can be believed.

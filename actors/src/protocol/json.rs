@@ -54,11 +54,12 @@ impl Answer {
         aside_if_large(self.0.get().len(), move || reader(&self)).await
     }
 
-    /// The items of a list. `null` has none, and an object is a list of one.
+    /// The items of a list. `null` and Lua's `{}` have none, and an object is a list of one.
     pub fn list<'a, T: Deserialize<'a>>(&'a self) -> Result<Vec<T>> {
         match self.0.get().starts_with('{') {
+            _ if self.is_empty() => Ok(Vec::new()),
             true => Ok(vec![self.parse()?]),
-            false => self.parse().map(Option::unwrap_or_default),
+            false => self.parse(),
         }
     }
 
@@ -72,10 +73,10 @@ impl Answer {
         serde_json::from_str(self.0.get())
     }
 
-    /// Whether it is `null` or an empty list.
+    /// Whether it is `null`, or an empty list or object.
     pub(crate) fn is_empty(&self) -> bool {
-        let inside = self.0.get().strip_prefix('[');
-        self.0.get() == "null" || inside.is_some_and(|inside| inside.trim_start() == "]")
+        let inside = self.0.get().strip_prefix(['[', '{']);
+        self.0.get() == "null" || inside.is_some_and(|inside| inside.trim_start().len() == 1)
     }
 }
 

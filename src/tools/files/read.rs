@@ -64,6 +64,8 @@ pub struct ReadResult {
     pub encoding: &'static str,
     /// Whether some bytes did not decode, and are shown as U+FFFD.
     pub lossy: bool,
+    /// The other declarations that `symbol` could have meant.
+    pub note: Option<String>,
 }
 
 impl Tool for Read {
@@ -102,7 +104,7 @@ impl Read {
         let path = call.absolute(&self.path);
         // The tag must vouch for the very text in which the server found the lines.
         let tag = read_lines(call, &path, 1..1, encoding).await?.tag;
-        let lines = declaration::lines_of(call, &self.path, symbol).await?;
+        let (lines, note) = declaration::lines_of(call, &self.path, symbol).await?;
         let result = read_lines(call, &path, lines, encoding).await?;
         if result.tag != tag {
             return Err(Error::Failed(format!(
@@ -110,7 +112,7 @@ impl Read {
                 result.path
             )));
         }
-        Ok(result)
+        Ok(ReadResult { note, ..result })
     }
 }
 
@@ -152,6 +154,7 @@ async fn read_lines(
             next_offset: (end < wanted.lines.end.min(scanned.total_lines)).then_some(end + 1),
             encoding: scanned.encoding.name(),
             lossy: scanned.lossy,
+            note: None,
         })
     })
     .await?
@@ -176,6 +179,7 @@ impl Report for ReadResult {
         if *total_lines == 1 && self.lines.iter().any(|line| line.contains('\r')) {
             text.push_str(" (a lone CR does not end a line)");
         }
+        text.extend(self.note.iter().map(|note| format!("\n{note}")));
         for (number, line) in (*first_line..).zip(&self.lines) {
             _ = write!(text, "\n{number}:");
             text.push_str(line);

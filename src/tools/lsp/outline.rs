@@ -143,7 +143,7 @@ fn by_likeness(symbols: Vec<symbols::Item>, query: &str) -> [Locations; 3] {
             () if symbol.name.to_lowercase().contains(&part) => &mut similar,
             () => &mut loose,
         };
-        list.add_link(symbol.location, Some(label));
+        list.add_link(symbol.location.unwrap_or_default(), Some(label));
     }
     [exact, similar, loose]
 }

@@ -23,7 +23,8 @@ pub async fn find(
         let Ok(source) = view.source(file) else { continue };
         let text = &source.text;
         let is_unquoted = |at: &usize| !text.as_str()[..*at].ends_with(['"', '\'']);
-        let existing: Vec<usize> = in_code(text.as_str(), new_name).filter(is_unquoted).collect();
+        let existing: Vec<usize> =
+            in_code(text.as_str(), new_name, view.language_of(file)).filter(is_unquoted).collect();
         if existing.is_empty() {
             continue;
         }

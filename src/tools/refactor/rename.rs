@@ -114,8 +114,7 @@ impl Renaming<'_> {
         let lists = text_edits(edit);
         let is_aliased =
             lists.iter().flat_map(|(_, edits)| items(edits)).any(|edit| self.makes_alias(edit));
-        let has_overrides =
-            self.view.backend().launch().language_of(&target.file) == Some("python");
+        let has_overrides = self.view.language_of(&target.file) == "python";
         if lists.is_empty() || !is_aliased && !has_overrides && !self.view.blindspots().rename {
             return Ok(false);
         }

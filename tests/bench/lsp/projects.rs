@@ -156,14 +156,17 @@ impl Project {
         self.sources(root).filter(|file| file.ends_with(self.declared_in)).collect()
     }
 
-    /// The leaf, and then the files that import it.
+    /// The leaf, and then the files that import it or share its Go package.
     pub fn leaf_and_importers(&self, root: &Path) -> Vec<PathBuf> {
         let leaf = root.join(self.leaf);
-        let module = leaf.file_stem().unwrap().to_str().unwrap();
-        let import = regex::bytes::Regex::new(&format!(
-            r"(?m)^\s*(import|from|export|use|pub use|mod|#include) .*\b{module}\b|\b{module}::"
-        ))
-        .unwrap();
+        let name = |path: &Path| path.file_stem().unwrap().to_str().unwrap().to_owned();
+        let pattern = match (leaf.extension().unwrap().to_str().unwrap(), name(&leaf)) {
+            ("go", _) => format!(r#"(?m)^package {0}$|/{0}"$"#, name(leaf.parent().unwrap())),
+            (_, module) => format!(
+                r"(?m)^\s*(import|from|export|use|pub use|mod|#include) .*\b{module}\b|\b{module}::"
+            ),
+        };
+        let import = regex::bytes::Regex::new(&pattern).unwrap();
         let importers = self
             .sources(root)
             .filter(|file| *file != leaf && import.is_match(&fs::read(file).unwrap()));

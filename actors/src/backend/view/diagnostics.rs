@@ -89,7 +89,7 @@ impl Gap {
         match self {
             Self::StillIndexing => Some("the server is still indexing".into()),
             Self::Complaint(complaint) => Some(format!("the server reports: {complaint}")),
-            Self::Unwatched(_) | Self::Unconfirmed => None,
+            Self::Unwatched(_) | Self::Lagging | Self::Unconfirmed => None,
         }
     }
 }

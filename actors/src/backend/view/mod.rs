@@ -45,6 +45,8 @@ pub enum Gap {
     Complaint(String),
     /// This folder is past the limits of what is watched.
     Unwatched(PathBuf),
+    /// The server has not shown that it read the latest change.
+    Lagging,
     /// An empty answer came from a server that gives no sign of being ready.
     Unconfirmed,
 }
@@ -114,6 +116,11 @@ impl View {
     /// Whether the server offers `method`, under the capability at the JSON `pointer` or by registration.
     pub fn offers(&self, pointer: &str, method: &str) -> bool {
         self.backend.signals().offers(pointer, method)
+    }
+
+    /// The language id of `file`, which is empty if the server does not handle it.
+    pub fn language_of(&self, file: &Path) -> &str {
+        self.backend.launch().language_of(file).unwrap_or_default()
     }
 
     /// How many more files one call may open.
@@ -209,10 +216,11 @@ impl View {
     pub async fn is_outdated(&self) -> Result<bool, Error> {
         let files: Vec<PathBuf> = lock(&self.sources).keys().cloned().collect();
         let Shared { watcher, freshness, .. } = &*self.backend.0;
+        let mut freshness = freshness.lock().await;
         if !watcher.is_set_up() && files.iter().all(|file| watcher.is_untouched(file)) {
+            freshness.follow_registrations(&self.backend).await;
             return Ok(false);
         }
-        let mut freshness = freshness.lock().await;
         let changes = freshness.pending(&self.backend).await?;
         freshness.catch_up(&self.backend, changes, &[], &self.substitutes).await?;
         let documents = self.backend.documents();
@@ -222,7 +230,8 @@ impl View {
     /// Why the answers so far may be partial.
     pub fn gaps(&self) -> Vec<Gap> {
         let complaint = self.backend.signals().complaint.clone();
-        lock(&self.gaps).iter().cloned().chain(complaint.map(Gap::Complaint)).collect()
+        let lag = self.backend.dialect().may_lag().then_some(Gap::Lagging);
+        lock(&self.gaps).iter().cloned().chain(complaint.map(Gap::Complaint)).chain(lag).collect()
     }
 
     /// Sorts `files`, which an answer about `origin` left out, by what the server knows of them.

@@ -96,7 +96,7 @@ impl Outcome {
         let root = &view.backend().launch().key.root;
         for (file, found) in findings.iter_mut() {
             found.build = self.failure.is_none().then(Vec::new);
-            found.doubt = self.doubt_about(root, file);
+            found.doubt = self.doubt_about(root, file).or(found.doubt.take());
         }
         for (file, problems) in &self.problems {
             findings.entry(file.clone()).or_default().build = Some(problems.clone());
