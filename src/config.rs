@@ -148,7 +148,8 @@ impl Config {
             allow_single_quoted_strings: false,
             ..Default::default()
         };
-        // The typed pass places a wrong value; the untyped one keeps the order and the unknown fields.
+        // The typed pass places a wrong value; the untyped one keeps the order and the unknown
+        // fields.
         let typed: Option<BTreeMap<String, Entry>> =
             jsonc_parser::parse_to_serde_value(source, &options)
                 .map_err(|error| error.to_string())?;

@@ -59,7 +59,8 @@ pub fn default_home() -> Result<PathBuf> {
     }
 }
 
-/// Whether `folder` is the home folder, lies above it or is a filesystem root, and so is no project.
+/// Whether `folder` is the home folder, lies above it or is a filesystem root, and so is no
+/// project.
 pub fn is_too_broad(folder: &Path) -> bool {
     static HOME: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
         std::env::home_dir().map(|home| dunce::canonicalize(&home).unwrap_or(home))

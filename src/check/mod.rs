@@ -1,4 +1,5 @@
-//! Checked edits: the problems that a change introduces or fixes, in its files and their dependents.
+//! Checked edits: the problems that a change introduces or fixes, in its files and their
+//! dependents.
 //!
 //! The files are checked before the change and after it. In a run of edits the first costs
 //! nothing, as it is the previous edit's second.

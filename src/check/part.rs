@@ -126,7 +126,8 @@ impl Part {
         if dry_run
             && self.files_after().any(|file| file.parent().is_some_and(|folder| !folder.exists()))
         {
-            let doubt = "a folder of this change does not exist yet, so imports from it may fail only in this dry run";
+            let doubt = "a folder of this change does not exist yet, so imports from it may fail \
+                         only in this dry run";
             found.values_mut().for_each(|found| found.doubt = Some(doubt.into()));
         }
         (found, ended)

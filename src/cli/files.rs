@@ -30,21 +30,25 @@ The tag comes from `bifrost read`. docs/editing.md has the whole patch language.
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Print numbered lines of a file under its tag
-    #[command(after_help = "Example:\n  bifrost read src/cart.py --offset 10 --limit 20")]
+    #[command(after_help = "Example:\n  \
+        bifrost read src/cart.py --offset 10 --limit 20")]
     Read(Read),
     /// Apply the patch on standard input to any number of files
     #[command(after_help = EDIT_EXAMPLE)]
     Edit(Edit),
     /// Create a file from standard input, or overwrite one given its tag
-    #[command(
-        after_help = "Examples:\n  echo hello | bifrost write notes/new.txt\n  bifrost write src/cart.py --tag 7C1E < cart.py"
-    )]
+    #[command(after_help = "Examples:\n  \
+        echo hello | bifrost write notes/new.txt\n  \
+        bifrost write src/cart.py --tag 7C1E < cart.py")]
     Write(Write),
     /// Restore the files of a batch, unless one has changed since
-    #[command(after_help = "Examples:\n  bifrost undo\n  bifrost undo kdqmzt --dry-run")]
+    #[command(after_help = "Examples:\n  \
+        bifrost undo\n  \
+        bifrost undo kdqmzt --dry-run")]
     Undo(Undo),
     /// List the batches that can be undone
-    #[command(after_help = "Example:\n  bifrost history --all")]
+    #[command(after_help = "Example:\n  \
+        bifrost history --all")]
     History(History),
 }
 

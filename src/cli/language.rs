@@ -13,15 +13,14 @@ use crate::{
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Ask a language server about a file
-    #[command(
-        after_help = "Operations: hover, definition, typeDefinition, implementation, references, incomingCalls,
+    #[command(after_help = "Operations: hover, definition, typeDefinition, implementation, \
+                            references, incomingCalls,
 outgoingCalls, documentSymbol, workspaceSymbol, diagnostics
 
 Examples:
   bifrost lsp references shop/cart.py -s Cart.total
   bifrost lsp hover shop/checkout.py -l 30 -s total
-  bifrost lsp diagnostics shop"
-    )]
+  bifrost lsp diagnostics shop")]
     Lsp(Lsp),
     /// Rename, move, fix or format through a language server
     #[command(after_help = "Examples:
@@ -30,21 +29,24 @@ Examples:
   bifrost refactor codeAction src/checkout.ts -l 4 --action 'Add import'")]
     Refactor(Refactor),
     /// Show the server, root and trust that a file gets, and why; starts no server
-    #[command(after_help = "Example:\n  bifrost resolve shop/cart.py")]
+    #[command(after_help = "Example:\n  \
+        bifrost resolve shop/cart.py")]
     Resolve { file: String },
     /// Install a tested version of a language server
-    #[command(
-        after_help = "Examples:\n  bifrost install python\n  bifrost install typescript rust\n  bifrost install ty"
-    )]
+    #[command(after_help = "Examples:\n  \
+        bifrost install python\n  \
+        bifrost install typescript rust\n  \
+        bifrost install ty")]
     Install {
         /// python, typescript, rust, go or csharp; or the server pyrefly, ty or tsc
         #[arg(required = true, value_name = "FAMILY")]
         names: Vec<String>,
     },
     /// Let language servers run the code of the projects in a folder
-    #[command(
-        after_help = "Examples:\n  bifrost trust ~/code\n  bifrost trust --remove ~/code\n  bifrost trust --list"
-    )]
+    #[command(after_help = "Examples:\n  \
+        bifrost trust ~/code\n  \
+        bifrost trust --remove ~/code\n  \
+        bifrost trust --list")]
     Trust(Trust),
 }
 

@@ -82,7 +82,8 @@ impl Report for Serving {
     fn text(&self) -> String {
         let warnings = self.warnings.iter().map(|warning| format!("\nwarning: {warning}"));
         let first = format!(
-            "Serving as process {}. Commands with this configuration now share its language servers and search index.",
+            "Serving as process {}. Commands with this configuration now share its language \
+             servers and search index.",
             self.pid
         );
         std::iter::once(first).chain(warnings).collect()

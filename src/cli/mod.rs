@@ -44,9 +44,10 @@ struct Cli {
 #[derive(clap::Subcommand)]
 enum Command {
     /// Serve the tools over MCP, on standard input and output
-    #[command(
-        after_help = "Examples:\n  bifrost mcp\n  bifrost mcp --tools bridge\n  bifrost mcp --tools lsp,grep,glob --catalog"
-    )]
+    #[command(after_help = "Examples:\n  \
+        bifrost mcp\n  \
+        bifrost mcp --tools bridge\n  \
+        bifrost mcp --tools lsp,grep,glob --catalog")]
     Mcp(lasting::Mcp),
     #[command(flatten)]
     Language(language::Command),
@@ -55,22 +56,24 @@ enum Command {
     #[command(flatten)]
     Files(files::Command),
     /// Keep language servers and the search index warm for other commands
-    #[command(
-        after_help = "Example:\n  bifrost serve &\n  bifrost lsp references shop/cart.py -s Cart.total"
-    )]
+    #[command(after_help = "Example:\n  \
+        bifrost serve &\n  \
+        bifrost lsp references shop/cart.py -s Cart.total")]
     Serve,
     /// List the language servers: those installed, and those that your Bifrost processes run
-    #[command(
-        after_help = "Examples:\n  bifrost servers\n  bifrost servers --restart --root ~/code/shop"
-    )]
+    #[command(after_help = "Examples:\n  \
+        bifrost servers\n  \
+        bifrost servers --restart --root ~/code/shop")]
     Servers(servers::Servers),
     /// Watch the language servers live, or write their history as a web page
-    #[command(
-        after_help = "Examples:\n  bifrost dashboard\n  bifrost dashboard --html timeline.html"
-    )]
+    #[command(after_help = "Examples:\n  \
+        bifrost dashboard\n  \
+        bifrost dashboard --html timeline.html")]
     Dashboard(dashboard::Dashboard),
     /// Check that a project's language servers start and answer, and say how to fix them
-    #[command(after_help = "Examples:\n  bifrost doctor\n  bifrost doctor ~/code/shop --json")]
+    #[command(after_help = "Examples:\n  \
+        bifrost doctor\n  \
+        bifrost doctor ~/code/shop --json")]
     Doctor(doctor::Doctor),
     #[command(flatten)]
     Clients(clients::Command),

@@ -113,7 +113,8 @@ pub fn journal_error(call: &Call, error: journal::Error) -> Error {
             Error::Failed(text + "Nothing else was done. Check them, then send this call again.")
         }
         journal::Error::Stuck(cause) => Error::Failed(format!(
-            "An unfinished edit could not be rolled back, so its files may be half changed: {cause}. Every call tries again, from the record `journal/pending` in {}.",
+            "An unfinished edit could not be rolled back, so its files may be half changed: \
+             {cause}. Every call tries again, from the record `journal/pending` in {}.",
             call.bifrost.home.display()
         )),
         journal::Error::Busy => {

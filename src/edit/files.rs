@@ -80,7 +80,8 @@ pub fn destination(from: &Path, to: &Path) -> Result<PathBuf, String> {
     };
     let folder = locate(folder)?;
     let to = folder.join(name);
-    // A volume that ignores case finds the file itself under the new spelling, but does not list it.
+    // A volume that ignores case finds the file itself under the new spelling, but does not list
+    // it.
     let is_respelling = || {
         let folded = |path: &Path| path.to_string_lossy().to_lowercase();
         let is_unlisted =

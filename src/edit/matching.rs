@@ -114,7 +114,8 @@ impl<'a> Matcher<'a> {
             *surplus = "…".into();
         }
         Err(format!(
-            "expected {expected}, found {count}, on line{} {}. Make the text more exact, or say EXPECT {count}",
+            "expected {expected}, found {count}, on line{} {}. Make the text more exact, or say \
+             EXPECT {count}",
             if lines.len() == 1 { "" } else { "s" },
             listed.join(", ")
         ))

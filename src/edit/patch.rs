@@ -145,7 +145,9 @@ impl Builder {
                 operation.rows.push_str(row);
                 return operation.rows.push('\n');
             }
-            (Some(_), _) => "rows belong under a PUT with no register, a FIND, a REGEX or a NEW. To replace lines use `PUT 2.=3:`".into(),
+            (Some(_), _) => "rows belong under a PUT with no register, a FIND, a REGEX or a NEW. \
+                             To replace lines use `PUT 2.=3:`"
+                .into(),
             (None, _) => match self.operation(line) {
                 Some(Ok(())) => return,
                 Some(Err(problem)) => problem,
@@ -170,14 +172,18 @@ impl Builder {
             "PUT" | "CUT" => self.line_action(word, rest),
             "FIND" | "REGEX" => replacement(rest, word == "REGEX"),
             "NEW" if rest.is_empty() => Ok(Action::Create),
-            "NEW" => Err("NEW takes nothing. The header names the file, and its text goes in + rows below".into()),
+            "NEW" => Err("NEW takes nothing. The header names the file, and its text goes in + \
+                          rows below"
+                .into()),
             "REM" if rest.is_empty() => Ok(Action::Remove),
-            "REM" => {
-                Err("REM takes nothing and deletes the whole file. To delete lines use `CUT 2.=3`"
-                    .into())
-            }
+            "REM" => Err("REM takes nothing and deletes the whole file. To delete lines use `CUT \
+                          2.=3`"
+                .into()),
             "MV" if rest.is_empty() => Err("MV needs a destination, as in `MV src/new.py`".into()),
-            "MV" if self.starts_with_own_path(rest) => Err("MV takes only the destination, as in `MV src/new.py`. If this is the new name, put it in double quotes".into()),
+            "MV" if self.starts_with_own_path(rest) => Err("MV takes only the destination, as in \
+                                                            `MV src/new.py`. If this is the new \
+                                                            name, put it in double quotes"
+                .into()),
             "MV" => Ok(Action::Move(serde_json::from_str(rest).unwrap_or_else(|_| rest.into()))),
             _ => return None,
         };
@@ -207,10 +213,9 @@ impl Builder {
         if register.as_ref().is_some_and(|name| {
             !(1..=MAX_NAME_BYTES).contains(&name.len()) || !name.chars().all(in_name)
         }) {
-            return Err(
-                "a register's name is up to 100 letters, digits, _ and -, as in `CUT 2.=3 @body`"
-                    .into(),
-            );
+            return Err("a register's name is up to 100 letters, digits, _ and -, as in `CUT \
+                        2.=3 @body`"
+                .into());
         }
         let address = address.trim().trim_end_matches(':');
         match (word, place(address), number(address)) {
@@ -218,11 +223,15 @@ impl Builder {
                 Err("lines count from 1. To insert at the top use `PUT <1:`".into())
             }
             (_, Some(Place::Lines(first, Some(last))), _) if last < first => {
-                Err("the range ends before it starts. Both ends are line numbers, and both are included".into())
+                Err("the range ends before it starts. Both ends are line numbers, and both are \
+                     included"
+                    .into())
             }
             ("PUT", Some(place), _) => Ok(Action::Put { place, register }),
             ("CUT", Some(place @ Place::Lines(..)), _) => Ok(Action::Cut { place, register }),
-            ("CUT", _, Some(line)) => Ok(Action::Cut { place: Place::Lines(line, Some(line)), register }),
+            ("CUT", _, Some(line)) => {
+                Ok(Action::Cut { place: Place::Lines(line, Some(line)), register })
+            }
             _ => Err(slips::bad_address(word, address)),
         }
     }

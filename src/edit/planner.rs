@@ -232,7 +232,8 @@ impl<'a> Target<'a> {
         let Some(bytes) = files::load(&self.path)? else {
             files::locate(&self.path)?;
             return Err(format!(
-                "there is no such file. A header is [path] or [path#TAG] with four hex digits, and a relative path starts at {}. To create the file start its section with NEW",
+                "there is no such file. A header is [path] or [path#TAG] with four hex digits, \
+                 and a relative path starts at {}. To create the file start its section with NEW",
                 call.dir.display()
             ));
         };
@@ -247,7 +248,8 @@ impl<'a> Target<'a> {
             format!("the tag #{stale} is stale: the file is now #{tag}")
         } else if self.seen.as_ref().is_some_and(|seen| seen.digest != digest) {
             format!(
-                "the tag is stale: the file has changed since it was shown, though by chance it is #{tag} again"
+                "the tag is stale: the file has changed since it was shown, though by chance it \
+                 is #{tag} again"
             )
         } else if given.is_empty() && self.operations().iter().any(|one| one.action.needs_tag()) {
             "PUT, CUT, REM and MV need the file's tag in the header".into()
@@ -259,7 +261,8 @@ impl<'a> Target<'a> {
         self.shown = Some(Seen { digest, lines });
         let header = format!("[{}#{tag}]", call.shown(&self.path));
         Err(format!(
-            "{problem}. Check your hunks against the current file, and resend under this header:\n{header}{excerpt}"
+            "{problem}. Check your hunks against the current file, and resend under this \
+             header:\n{header}{excerpt}"
         ))
     }
 
@@ -341,7 +344,8 @@ impl<'a> Target<'a> {
             }
             (Some((rooted, _)), _) if rooted.absolute().is_symlink() => {
                 return Err(format!(
-                    "{} is a symbolic link to this file. REM and MV take the file's own path, and do not act on links",
+                    "{} is a symbolic link to this file. REM and MV take the file's own path, and \
+                     do not act on links",
                     rooted.section.path
                 ));
             }
@@ -354,7 +358,9 @@ impl<'a> Target<'a> {
                 .iter()
                 .any(|one| matches!(one.action, Action::Put { .. } | Action::Replace { .. })) =>
             {
-                return Err("REM deletes the file, so its PUT, FIND or REGEX would be lost. To replace a whole file use write".into());
+                return Err("REM deletes the file, so its PUT, FIND or REGEX would be lost. To \
+                            replace a whole file use write"
+                    .into());
             }
             _ => Change::between(change.file.path, change.file.old, None),
         };

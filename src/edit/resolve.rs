@@ -25,7 +25,8 @@ pub struct Resolver<'a> {
     pub deadline: Instant,
 }
 
-/// The line indexes that `place` covers, whether or not the file has them. An insertion covers none.
+/// The line indexes that `place` covers, whether or not the file has them. An insertion covers
+/// none.
 pub fn lines_at(place: Place, count: usize) -> Range<usize> {
     match place {
         Place::Lines(first, last) => first - 1..last.unwrap_or(count.max(first)),
@@ -48,10 +49,9 @@ pub fn cut(source: &Source, place: Place) -> Result<String, String> {
     let lines = lines_within(source, place)?.filter_map(|index| source.text.line(index + 1));
     let text: String = lines.flat_map(|line| [line, "\r\n"]).collect();
     if source.lossy && text.contains('\u{FFFD}') {
-        return Err(
-            "these lines have bytes that do not decode. To move them pass the file's `encoding`"
-                .into(),
-        );
+        return Err("these lines have bytes that do not decode. To move them pass the file's \
+                    `encoding`"
+            .into());
     }
     Ok(text)
 }
@@ -71,7 +71,8 @@ impl Resolver<'_> {
                     if *expect > MAX_PLACES - placed.len().min(MAX_PLACES) =>
                 {
                     Err(format!(
-                        "one patch replaces at most {MAX_PLACES} matches in a file. EXPECT is their exact number"
+                        "one patch replaces at most {MAX_PLACES} matches in a file. EXPECT is \
+                         their exact number"
                     ))
                 }
                 _ if operation.rows.contains(CUT_MARK) => {
@@ -118,7 +119,8 @@ impl Resolver<'_> {
             placed.array_windows().filter(|[(one, _), (next, _)]| next.range.start < one.range.end);
         problems.extend(overlaps.take(MAX_MESSAGES).map(|[(_, one), (splice, next)]| {
             format!(
-                "`{}` and `{}` overlap at line {}. Every address and match refers to the file as it was before the call",
+                "`{}` and `{}` overlap at line {}. Every address and match refers to the file as \
+                 it was before the call",
                 one.head,
                 next.head,
                 self.source.line_at(splice.range.start) + 1

@@ -53,7 +53,8 @@ pub fn stray_line(line: &str) -> String {
         format!("this is {format}, which edit does not take. {EXAMPLE}")
     } else if line.starts_with('-') {
         format!(
-            "there are no - rows: the range already says what goes. Drop the row, or write `+{}` if it is new text",
+            "there are no - rows: the range already says what goes. Drop the row, or write `+{}` \
+             if it is new text",
             brief(line)
         )
     } else if let Some((_, text)) = numbered(line) {
@@ -63,7 +64,9 @@ pub fn stray_line(line: &str) -> String {
     } else if line.starts_with("```") {
         "send the patch without a code fence".into()
     } else {
-        "not a row or an operation (PUT, CUT, FIND, REGEX, NEW, REM, MV). Each row of new text starts with +, and there are no context rows".into()
+        "not a row or an operation (PUT, CUT, FIND, REGEX, NEW, REM, MV). Each row of new text \
+         starts with +, and there are no context rows"
+            .into()
     }
 }
 
@@ -72,12 +75,19 @@ pub fn bad_address(word: &str, address: &str) -> String {
     let numbers = address.split(|character: char| !character.is_ascii_digit());
     let numbers: Vec<usize> = numbers.filter_map(|number| number.parse().ok()).take(3).collect();
     match (word, &numbers[..]) {
-        ("PUT", [first, last]) => format!("for lines {first} to {last}, both included, write `PUT {first}.={last}:`"),
-        (_, [first, last]) => format!("for lines {first} to {last}, both included, write `CUT {first}.={last}`"),
+        ("PUT", [first, last]) => {
+            format!("for lines {first} to {last}, both included, write `PUT {first}.={last}:`")
+        }
+        (_, [first, last]) => {
+            format!("for lines {first} to {last}, both included, write `CUT {first}.={last}`")
+        }
         ("PUT", [line]) => format!(
-            "write `PUT {line}.={line}:` to replace the line, `PUT <{line}:` to insert before it or `PUT >{line}:` to insert after it. Rows go on the lines below"
+            "write `PUT {line}.={line}:` to replace the line, `PUT <{line}:` to insert before it \
+             or `PUT >{line}:` to insert after it. Rows go on the lines below"
         ),
-        ("PUT", _) => "the forms are `PUT 2.=3:`, `PUT <2:`, `PUT >2:` and `PUT >$:`. Rows go on the lines below".into(),
+        ("PUT", _) => "the forms are `PUT 2.=3:`, `PUT <2:`, `PUT >2:` and `PUT >$:`. Rows go on \
+                       the lines below"
+            .into(),
         _ => "the form is `CUT 2.=3`".into(),
     }
 }

@@ -42,7 +42,9 @@ pub fn encoding_named(label: Option<&str>) -> crate::Result<Option<&'static Enco
         let usable = encoding.filter(|found| found.is_ascii_compatible() || is_utf16(found));
         usable.ok_or_else(|| {
             crate::Error::Failed(format!(
-                "`{}` is not a supported encoding. Examples: windows-1252, latin1, shift_jis, gbk, euc-kr, utf-16le. Nothing was done.", brief(label)
+                "`{}` is not a supported encoding. Examples: windows-1252, latin1, shift_jis, \
+                 gbk, euc-kr, utf-16le. Nothing was done.",
+                brief(label)
             ))
         })
     };
@@ -67,7 +69,9 @@ pub fn sniff(
         return Ok(marked);
     }
     named.filter(|named| is_utf16(named)).map(|named| Some((named, 0))).ok_or_else(|| {
-        "it is a binary file (it has NUL bytes). If it is UTF-16 without a byte order mark, pass `encoding: utf-16le`".into()
+        "it is a binary file (it has NUL bytes). If it is UTF-16 without a byte order mark, pass \
+         `encoding: utf-16le`"
+            .into()
     })
 }
 
@@ -217,7 +221,9 @@ impl Source {
     /// `text` in this file's encoding.
     pub(super) fn encode<'a>(&self, text: &'a str) -> Result<Cow<'a, [u8]>, String> {
         if self.lossy && self.encoding == UTF_8 && !text.is_ascii() {
-            return Err("it is not valid UTF-8, so new text must be ASCII. For other text pass the file's `encoding`, such as windows-1252".into());
+            return Err("it is not valid UTF-8, so new text must be ASCII. For other text pass \
+                        the file's `encoding`, such as windows-1252"
+                .into());
         }
         if self.lossy && text.contains('\u{FFFD}') {
             return Err(

@@ -94,7 +94,8 @@ impl<'a> Question<'a> {
                 "still indexing"
             };
             Err(self.error(format!(
-                "{state}: no answer in {:.1} s. The server keeps working, so ask again. If this goes on, restart it with lsp_servers.",
+                "{state}: no answer in {:.1} s. The server keeps working, so ask again. If this \
+                 goes on, restart it with lsp_servers.",
                 began.elapsed().as_secs_f64()
             )))
         })
@@ -166,11 +167,15 @@ impl<'a> Question<'a> {
         let launch = backend.launch();
         self.error(match ending.kind {
             EndingKind::FailedToStart => format!(
-                "failed: {} {ending}\nThe next call tries again. If the server is missing or broken: {}.",
+                "failed: {} {ending}\nThe next call tries again. If the server is missing or \
+                 broken: {}.",
                 launch.program.display(),
                 self.site.family.guidance()
             ),
-            _ => format!("failed twice on this request: {} {ending}\nThe next call gets a new server.", launch.server),
+            _ => format!(
+                "failed twice on this request: {} {ending}\nThe next call gets a new server.",
+                launch.server
+            ),
         })
     }
 

@@ -128,7 +128,8 @@ pub async fn calls(view: &View, references: Locations) -> Result<Locations, Faul
 }
 
 /// Those of `files` outside the root in which one of `names` leads to a declaration file inside it.
-/// They see the package as it was last built, so to the server they have nothing to do with its source.
+/// They see the package as it was last built, so to the server they have nothing to do with its
+/// source.
 pub async fn through_built_declarations(
     view: &View,
     files: &[PathBuf],

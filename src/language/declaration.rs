@@ -54,7 +54,8 @@ impl Layout<'_> {
         self.text.line(number).unwrap_or_default()
     }
 
-    /// The first of the comments and attributes above line `first`. Not every server counts them in.
+    /// The first of the comments and attributes above line `first`. Not every server counts them
+    /// in.
     fn lead_in_start(&self, mut first: usize) -> usize {
         let comment = line_comment(self.language);
         let attribute = match self.language {

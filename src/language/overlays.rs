@@ -50,7 +50,8 @@ impl Overlays {
         }
         if !has_room(&overlays) {
             return Err(Error::Failed(format!(
-                "No overlay was set: the limit is {MAX_OVERLAYS} files and {} MB. Saving a file ends its overlay.",
+                "No overlay was set: the limit is {MAX_OVERLAYS} files and {} MB. Saving a file \
+                 ends its overlay.",
                 MAX_TOTAL_BYTES >> 20
             )));
         }

@@ -143,16 +143,24 @@ impl<'a> Planner<'a> {
     fn add_step(&mut self, step: &Value) -> Result<()> {
         match step["kind"].as_str() {
             None => self.add_edits(&self.path_of(&step["textDocument"]["uri"])?, &step["edits"]),
-            Some("rename") => self.add_move(&self.path_of(&step["oldUri"])?, &self.path_of(&step["newUri"])?),
+            Some("rename") => {
+                self.add_move(&self.path_of(&step["oldUri"])?, &self.path_of(&step["newUri"])?)
+            }
             Some("create") => self.add_file(self.path_of(&step["uri"])?, &step["options"]),
             Some("delete") => {
                 for file in self.files_at(&self.path_of(&step["uri"])?)? {
                     let file = self.take(&file)?.change.file;
-                    self.deleted.extend(file.old.is_some().then(|| Change::between(file.path, file.old, None)));
+                    self.deleted.extend(
+                        file.old.is_some().then(|| Change::between(file.path, file.old, None)),
+                    );
                 }
                 Ok(())
             }
-            Some(_) => Err(Error::Refused("No files were changed. The server asked for a kind of file operation that does not exist.".into())),
+            Some(_) => Err(Error::Refused(
+                "No files were changed. The server asked for a kind of file operation that does \
+                 not exist."
+                    .into(),
+            )),
         }
     }
 
@@ -285,7 +293,8 @@ impl Draft {
         }
         // The sort is stable, as insertions at one place keep their order.
         edits.sort_by_key(|(span, _)| (span.start, span.end));
-        // Servers repeat a replacement that two projects share. Two equal insertions are both meant.
+        // Servers repeat a replacement that two projects share. Two equal insertions are both
+        // meant.
         edits.dedup_by(|later, earlier| later == earlier && !later.0.is_empty());
         let file = &self.change.file;
         let edited =

@@ -126,7 +126,7 @@ fn refusal(line: &[u8], error: &serde_json::Error) -> Option<ServerJsonRpcMessag
     };
     let message = format!(
         "The request cannot be read: {error}. It must be JSON-RPC in UTF-8, with no half of a \
-        surrogate pair, and nested under 128 deep. Nothing was done."
+         surrogate pair, and nested under 128 deep. Nothing was done."
     );
     Some(ServerJsonRpcMessage::error(ErrorData::invalid_request(message, None), id))
 }

@@ -103,7 +103,8 @@ impl Fancy {
         }
         .map_err(|error| {
             Error::Failed(format!(
-                "the pattern hit the backtracking limit ({error}). Simplify it, or do without lookaround and backreferences"
+                "the pattern hit the backtracking limit ({error}). Simplify it, or do without \
+                 lookaround and backreferences"
             ))
         })
     }

@@ -1,7 +1,8 @@
 //! Searching files.
 //!
 //! A search gathers the files of a [`Scope`] in a fixed order, then reads them. The index only
-//! shortens the first step, by knowing the files and ruling some out; the matcher decides every result.
+//! shortens the first step, by knowing the files and ruling some out; the matcher decides every
+//! result.
 
 mod count;
 mod excerpts;

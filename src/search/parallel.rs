@@ -31,7 +31,8 @@ impl Batches {
     }
 }
 
-/// Runs `worker` on this thread and on as many more as `count` items deserve, up to `max_threads` in all.
+/// Runs `worker` on this thread and on as many more as `count` items deserve, up to `max_threads`
+/// in all.
 pub fn share<T: Send>(
     count: usize,
     max_threads: usize,

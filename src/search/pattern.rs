@@ -116,7 +116,8 @@ fn linear(patterns: &[String], syntax: Syntax, crlf: bool) -> Result<RegexMatche
 
 fn needs_multiline() -> Error {
     Error::failed(
-        "The pattern holds a line end, which matches only with `multiline` (-U). Nothing was searched.",
+        "The pattern holds a line end, which matches only with `multiline` (-U). Nothing was \
+         searched.",
     )
 }
 
@@ -124,7 +125,8 @@ fn invalid(error: impl ToString) -> Error {
     let reason: String =
         error.to_string().lines().map(|line| format!("{line:.300}\n")).take(12).collect();
     Error::Failed(format!(
-        "Invalid regex: {reason}Nothing was searched. To match one of ( ) [ ] {{ }} . * + ? | ^ $ \\ itself, put \\ before it."
+        "Invalid regex: {reason}Nothing was searched. To match one of ( ) [ ] {{ }} . * + ? | ^ $ \
+         \\ itself, put \\ before it."
     ))
 }
 

@@ -43,7 +43,8 @@ pub struct Line<'a> {
     /// Without its final `\n`.
     pub bytes: &'a [u8],
     pub is_context: bool,
-    /// How many matches it counts as: none for context, or for the rest of a match that spans lines.
+    /// How many matches it counts as: none for context, or for the rest of a match that spans
+    /// lines.
     pub matches: usize,
     pub spans: &'a [Range<usize>],
 }
@@ -285,7 +286,8 @@ impl<F: FnMut(Line) -> bool> Sink for Lines<'_, F> {
 
         let all_spans = if invert { Vec::new() } else { self.spans(found, spans_lines)? };
         let (mut rest, mut start) = (&all_spans[..], 0);
-        // With `-o`, where the last match that was counted starts. Its first lines may show nothing.
+        // With `-o`, where the last match that was counted starts. Its first lines may show
+        // nothing.
         let mut counted = None;
         for line in found.lines() {
             let (bytes, end) = (without_newline(line), start + line.len());

@@ -49,7 +49,8 @@ struct Globs {
 }
 
 impl Selection {
-    /// A file must match one of the plain `globs`, none of those that start with `!`, and one of the `types`.
+    /// A file must match one of the plain `globs`, none of those that start with `!`, and one of
+    /// the `types`.
     pub fn new(globs: &[String], types: &[String]) -> Result<Self> {
         check_glob_size(globs.iter().map(String::len).sum())?;
         let (mut include, mut exclude) = (Vec::new(), Vec::new());
@@ -222,8 +223,9 @@ fn type_globs(types: &[String]) -> Result<Vec<String>> {
             let (given, short) = (clipped(given, 32), clipped(name, 32));
             let nearest = nearest(name, known.iter().map(|known| known.name()));
             return Err(Error::Failed(format!(
-                "Unknown file type `{given}`; the nearest is `{}`. Types are ripgrep's, such as rust, py, ts, js, go, c, cpp and java. \
-                 For any other, use a glob such as `*.{short}`. Nothing was searched.",
+                "Unknown file type `{given}`; the nearest is `{}`. Types are ripgrep's, such as \
+                 rust, py, ts, js, go, c, cpp and java. For any other, use a glob such as \
+                 `*.{short}`. Nothing was searched.",
                 nearest.unwrap_or_default()
             )));
         };

@@ -58,7 +58,8 @@ pub const RECIPES: &[Recipe] = &[
         family: Some("cpp"),
         server: "clangd",
         installer: Installer::Advice(
-            "`apt-get install clangd` on Debian and Ubuntu, `xcode-select --install` on macOS, `winget install LLVM.LLVM` on Windows",
+            "`apt-get install clangd` on Debian and Ubuntu, `xcode-select --install` on macOS, \
+             `winget install LLVM.LLVM` on Windows",
         ),
     },
 ];

@@ -33,7 +33,8 @@ pub fn resolve(call: &Call, site: &Site) -> Result<Resolved> {
     find(call, site, true)
 }
 
-/// What [`resolve`] would choose, with nothing written. The launch is for showing, not for starting.
+/// What [`resolve`] would choose, with nothing written. The launch is for showing, not for
+/// starting.
 pub fn preview(call: &Call, site: &Site) -> Result<Resolved> {
     find(call, site, false)
 }

@@ -129,7 +129,8 @@ impl Subject {
 
 impl Tool for Hover {
     const NAME: &str = "hover";
-    const DESCRIPTION: &str = "The type and documentation at a position, as the language server's Markdown. The position counts from 0, in UTF-16 units.";
+    const DESCRIPTION: &str = "The type and documentation at a position, as the language server's \
+                               Markdown. The position counts from 0, in UTF-16 units.";
     const EFFECT: Effect = Effect::ReadOnly;
     type Output = HoverReport;
 
@@ -166,7 +167,8 @@ impl Tool for CheckFile {
 
 impl Tool for EditFile {
     const NAME: &str = "edit_file";
-    const DESCRIPTION: &str = "Give hover and check_file this text in place of the file. The disk is NOT written. The overlay ends when the file changes on disk.";
+    const DESCRIPTION: &str = "Give hover and check_file this text in place of the file. The disk \
+                               is NOT written. The overlay ends when the file changes on disk.";
     const EFFECT: Effect = Effect::Internal;
     type Output = OverlayReport;
 

@@ -108,7 +108,8 @@ pub struct Reply {
 impl Reply {
     pub(crate) fn of(report: &impl Report, structured: bool) -> Self {
         let text = report.text();
-        // JSON cannot hold a path that is not Unicode. That is no error, as an edit may have been applied.
+        // JSON cannot hold a path that is not Unicode. That is no error, as an edit may have been
+        // applied.
         let lacking =
             |error| json!({ "incomplete": format!("no structured form: {error}"), "text": text });
         let structured = structured.then(|| serde_json::to_value(report).unwrap_or_else(lacking));
@@ -140,7 +141,8 @@ pub fn select(list: &[impl AsRef<str>]) -> Result<Vec<&'static Entry>> {
             name => {
                 let known = all().collect::<Vec<_>>().join(", ");
                 return Err(Error::Failed(format!(
-                    "There is no tool `{name}`. The sets are default, bridge and all; the tools are {known}."
+                    "There is no tool `{name}`. The sets are default, bridge and all; the tools \
+                     are {known}."
                 )));
             }
         }

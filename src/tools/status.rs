@@ -57,7 +57,8 @@ pub struct FamilyStatus {
 
 impl Tool for LspServers {
     const NAME: &str = "lsp_servers";
-    const DESCRIPTION: &str = "List the language servers with their state, and how to install a missing one. They start on demand and recover by themselves.";
+    const DESCRIPTION: &str = "List the language servers with their state, and how to install a \
+                               missing one. They start on demand and recover by themselves.";
     const EFFECT: Effect = Effect::Internal;
     type Output = ServersReport;
 

@@ -19,7 +19,8 @@ pub struct CsharpLs;
 
 #[async_trait]
 impl Dialect for CsharpLs {
-    /// It reloads a changed project only five seconds later, and answers from the old one until then.
+    /// It reloads a changed project only five seconds later, and answers from the old one until
+    /// then.
     fn habits(&self) -> Habits {
         Habits { forgets_late: true, ..Habits::CAUTIOUS }
     }

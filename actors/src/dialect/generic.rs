@@ -24,7 +24,8 @@ const START_GRACE: Duration = Duration::from_secs(1);
 const QUIET: Duration = Duration::from_millis(300);
 /// How long an idle server may take to publish.
 const PUBLISH_GRACE: Duration = Duration::from_secs(4);
-/// How long a server may take to read a changed text. R's gives no outline of one that does not parse.
+/// How long a server may take to read a changed text. R's gives no outline of one that does not
+/// parse.
 const READ_GRACE: Duration = Duration::from_secs(3);
 /// How long answers are in doubt after that.
 const LAG: Duration = Duration::from_secs(10);

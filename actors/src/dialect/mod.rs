@@ -251,7 +251,8 @@ async fn pull(view: &View, file: &Path) -> Result<FileFindings, Error> {
     }
 }
 
-/// Checks several files at a time. One that the server refuses does not cost the others their answer.
+/// Checks several files at a time. One that the server refuses does not cost the others their
+/// answer.
 async fn check_each<'a, Check: Future<Output = Result<FileFindings, Error>>>(
     files: &'a [PathBuf],
     check: impl Fn(&'a Path) -> Check,

@@ -1,8 +1,8 @@
 //! Committing a batch. The caller holds the lock.
 //!
 //! The record is written first, then every new content beside its target, and no target is touched
-//! until all are durable. So a full disk stops a batch before it has changed anything, and a kill at
-//! any point leaves a record from which to roll back.
+//! until all are durable. So a full disk stops a batch before it has changed anything, and a kill
+//! at any point leaves a record from which to roll back.
 
 use std::{
     collections::BTreeSet,

@@ -31,7 +31,8 @@ const CHECKSUM: Range<usize> = 60..64;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Seen {
     pub digest: Digest,
-    /// Line indexes, from 0. They are recalled in order and apart; close ones may have been joined.
+    /// Line indexes, from 0. They are recalled in order and apart; close ones may have been
+    /// joined.
     pub lines: Vec<Range<usize>>,
 }
 

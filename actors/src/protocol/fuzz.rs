@@ -22,8 +22,8 @@ fn jumble(rng: &mut Rng, pieces: &str) -> Vec<u8> {
     (0..count).flat_map(piece).collect()
 }
 
-const FRAME_PIECES: &str = "Content-Length:|content-length: |Content-Type: x|\r\n|\r\n\r\n|\n| |0|2|17|-1|\
-    99999999999999999999999|{}|{|İ|\\|\\u|\\ud83d|\"";
+const FRAME_PIECES: &str = "Content-Length:|content-length: |Content-Type: x|\r\n|\r\n\r\n|\n| \
+                            |0|2|17|-1|99999999999999999999999|{}|{|İ|\\|\\u|\\ud83d|\"";
 
 #[tokio::test]
 async fn frames_are_read_back_however_they_are_split() {

@@ -65,7 +65,8 @@ impl Supervisor {
         self.ask(|reply| Message::Running(key.clone(), trusted, reply)).await
     }
 
-    /// The backend that `launch` describes, started unless it is running. The pool keeps to `limits`.
+    /// The backend that `launch` describes, started unless it is running. The pool keeps to
+    /// `limits`.
     pub async fn backend(&self, launch: Launch, limits: Limits) -> Result<Lease, Stopped> {
         self.ask(|reply| Message::Backend(Box::new(launch), limits, reply)).await
     }

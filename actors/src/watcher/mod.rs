@@ -129,7 +129,8 @@ impl Watcher {
         lock(&self.shared.log).end()
     }
 
-    /// The barrier: every change between `since` and this call, and the generation to ask from next.
+    /// The barrier: every change between `since` and this call, and the generation to ask from
+    /// next.
     pub async fn changes_since(&self, since: Generation) -> (Generation, Changes) {
         self.shared.is_awaited.store(true, SeqCst);
         let caught_up =

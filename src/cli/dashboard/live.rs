@@ -63,7 +63,8 @@ async fn interact(
     std::thread::Builder::new()
         .spawn(move || while typed.blocking_send(event::read()).is_ok() {})?;
     let (mut snapshot, mut screen) = (Snapshot::default(), Screen::default());
-    // The selection follows its backend, also through the moment in a restart when it is not listed.
+    // The selection follows its backend, also through the moment in a restart when it is not
+    // listed.
     let mut chosen = None;
     let mut restarting = std::pin::pin!(Fuse::terminated());
     loop {

@@ -71,7 +71,8 @@ impl Dashboard {
                 live::run(home).await.map(|()| Status::Success)
             }
             None => Err(Error::failed(
-                "The live dashboard needs a terminal. `bifrost dashboard --html FILE` writes a page, and `bifrost servers --json` gives the backends as data.",
+                "The live dashboard needs a terminal. `bifrost dashboard --html FILE` writes a \
+                 page, and `bifrost servers --json` gives the backends as data.",
             )),
         }
     }

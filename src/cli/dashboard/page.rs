@@ -63,8 +63,8 @@ fn timeline(snapshot: &Snapshot, now_ms: u64) -> String {
         .rev()
         .map(|&kind| format!("<b class={0}>{1}</b> {0}", kind.name(), summary::symbol(kind)));
     let mut html = format!(
-        "<h2>Timeline</h2>\n<p class=legend><b class=spawn>━</b> starting <b class=ready>━</b> ready \
-        <b class=request>│</b> request, taller if slower {}</p>\n",
+        "<h2>Timeline</h2>\n<p class=legend><b class=spawn>━</b> starting <b class=ready>━</b> \
+         ready <b class=request>│</b> request, taller if slower {}</p>\n",
         marks.collect::<Vec<_>>().join(" ")
     );
     if snapshot.events.is_empty() {

@@ -83,7 +83,8 @@ fn check_state_folder(home: &Path) -> Option<Finding> {
     let written = private::create_folder(home).and_then(|()| tempfile::tempfile_in(home));
     let Err(error) = written else { return remote::LIMITATION.map(Finding::note) };
     let message = format!(
-        "The state folder {} cannot be written ({error}). Edits, `serve` and the dashboard need it.",
+        "The state folder {} cannot be written ({error}). Edits, `serve` and the dashboard need \
+         it.",
         home.display()
     );
     Some(Finding::problem(message, Some("set BIFROST_HOME to a folder that you can write".into())))

@@ -1,4 +1,5 @@
-//! The log on disk: two files that all processes share, so its size does not grow with their number.
+//! The log on disk: two files that all processes share, so its size does not grow with their
+//! number.
 
 use std::{
     fs::{self, File, OpenOptions},

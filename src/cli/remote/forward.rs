@@ -51,7 +51,8 @@ pub async fn forward(call: &Call, work: &Work) -> Option<Reply> {
     };
     let consequence = match () {
         () if work.writes() => {
-            "The change may have been applied, so it was not tried again. `bifrost history` shows whether it was."
+            "The change may have been applied, so it was not tried again. `bifrost history` shows \
+             whether it was."
         }
         () if has_printed => "The output is incomplete. Run the command again.",
         () => return None,

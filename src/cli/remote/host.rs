@@ -159,7 +159,8 @@ impl Context {
                 Frame::of(&match timeout_at(call.deadline, self.turns.acquire()).await {
                     Ok(_turn) => Work::run(*work, &call, stdout, stderr).await,
                     Err(_) => Reply::from(Error::Failed(format!(
-                        "`bifrost serve` stayed busy with {MAX_AT_WORK} other commands. Nothing was done."
+                        "`bifrost serve` stayed busy with {MAX_AT_WORK} other commands. Nothing \
+                         was done."
                     ))),
                 })
             }

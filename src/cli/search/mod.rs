@@ -21,14 +21,17 @@ use crate::{
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Search file contents, or filter standard input
-    #[command(after_help = "Example:\n  bifrost grep -w -C 2 --type py total src tests")]
+    #[command(after_help = "Example:\n  \
+        bifrost grep -w -C 2 --type py total src tests")]
     Grep(arguments::Arguments),
     /// Find files by name
-    #[command(after_help = "Example:\n  bifrost glob 'test_*.py' -p tests")]
+    #[command(after_help = "Example:\n  \
+        bifrost glob 'test_*.py' -p tests")]
     Glob {
         #[command(flatten)]
         request: Glob,
-        /// Grouped by folder (the default on a terminal), or one path a line (the default in a pipe)
+        /// Grouped by folder (the default on a terminal), or one path a line (the default in a
+        /// pipe)
         #[arg(long)]
         format: Option<Format>,
     },

@@ -1,4 +1,5 @@
-//! One run of `bifrost glob` that prints a path a line, in a form that another process can carry out.
+//! One run of `bifrost glob` that prints a path a line, in a form that another process can carry
+//! out.
 
 use std::io::Write;
 

@@ -1,7 +1,7 @@
 //! One Bloom filter for each file, stored so that 64 files are tested at once.
 //!
-//! Filters of one size share a block, in which word `n` holds bit `n` of each. A search then reads a
-//! few words for every 64 files, where separate filters would cost a cache miss for every file.
+//! Filters of one size share a block, in which word `n` holds bit `n` of each. A search then reads
+//! a few words for every 64 files, where separate filters would cost a cache miss for every file.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 

@@ -202,7 +202,8 @@ fn set_stage(trees: &Mutex<Trees>, root: &Path, stage: Stage) {
 }
 
 impl Index {
-    /// Whether `folder` holds so much of the tree that scanning it costs more than walking the tree.
+    /// Whether `folder` holds so much of the tree that scanning it costs more than walking the
+    /// tree.
     fn is_mostly(&self, folder: &Path) -> bool {
         let Ok(mut tree) = self.tree.try_lock() else { return false };
         let all = tree.top.file_count();

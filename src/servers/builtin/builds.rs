@@ -37,7 +37,8 @@ impl Context<'_> {
         Ok(folder)
     }
 
-    /// Puts a file in the build folder, whole even if a server reads it meanwhile, and gives the folder.
+    /// Puts a file in the build folder, whole even if a server reads it meanwhile, and gives the
+    /// folder.
     pub fn build_file(&self, name: &str, mut content: impl io::Read) -> Result<PathBuf, String> {
         let folder = self.build_folder()?;
         let mut write = || {

@@ -37,8 +37,8 @@ const RUST_ANALYZER: Server = Server {
 /// The parts of a Cargo configuration that run nothing once the compiler and its flags are pinned
 /// and Cargo is offline. `include` and `host` are not among them, nor is whatever Cargo adds next.
 const HARMLESS_TABLES: &str = "alias build cache cargo-new credential-alias doc env \
-    future-incompat-report http install net patch paths profile registries registry resolver \
-    source target term unstable";
+                               future-incompat-report http install net patch paths profile \
+                               registries registry resolver source target term unstable";
 
 /// Cargo's own rule: the nearest workspace at or above the package that does not exclude it.
 fn widen_root<'a>(folders: &[&'a Path]) -> WiderRoot<'a> {

@@ -1,4 +1,5 @@
-//! TypeScript and JavaScript: typescript-language-server up to TypeScript 6, and `tsc` itself from 7.
+//! TypeScript and JavaScript: typescript-language-server up to TypeScript 6, and `tsc` itself from
+//! 7.
 
 use std::path::{Path, PathBuf};
 

@@ -43,7 +43,8 @@ pub struct Edit {
     /// How much to echo (default diff)
     #[cfg_attr(feature = "cli", arg(long))]
     pub report: Option<Detail>,
-    /// Report what the change broke. auto (default): running servers, 2 s; full: start them and wait
+    /// Report what the change broke. auto (default): running servers, 2 s; full: start them and
+    /// wait
     #[cfg_attr(feature = "cli", arg(long))]
     pub check: Option<CheckMode>,
     /// Id of a batch to revert, in place of a patch
@@ -139,7 +140,10 @@ async fn apply_draft(
             blocking(move || planner::plan(&inputs.0, &inputs.1.sections, encoding, &inputs.2));
         // A regex cannot be interrupted. Planning writes nothing, so it can be left behind.
         let mut planned = timeout_at(call.deadline, planning).await.map_err(|_| {
-            Error::failed("No files were changed. The patch ran out of time. Simplify its REGEX patterns, or send fewer operations at once.")
+            Error::failed(
+                "No files were changed. The patch ran out of time. Simplify its REGEX patterns, \
+                 or send fewer operations at once.",
+            )
         })??;
         let shown = std::mem::take(&mut planned.shown);
         let Plan { changes, failures, .. } = &planned.plan;
@@ -202,7 +206,8 @@ async fn refusal(
             advice = match planned.passed.len() {
                 0 => format!("retry: {token}"),
                 _ => format!(
-                    "The other files passed and are held. Resend only the failed files, each with all its hunks, with\nretry: {token}"
+                    "The other files passed and are held. Resend only the failed files, each with \
+                     all its hunks, with\nretry: {token}"
                 ),
             };
         }

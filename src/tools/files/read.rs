@@ -70,7 +70,9 @@ pub struct ReadResult {
 
 impl Tool for Read {
     const NAME: &str = "read";
-    const DESCRIPTION: &str = "Read a text file as `N:text` lines under a `[path#TAG]` header. Copy the header into edit: the tag proves that your line numbers are current.";
+    const DESCRIPTION: &str = "Read a text file as `N:text` lines under a `[path#TAG]` header. \
+                               Copy the header into edit: the tag proves that your line numbers \
+                               are current.";
     const EFFECT: Effect = Effect::ReadOnly;
     type Output = ReadResult;
 
@@ -171,7 +173,8 @@ impl Report for ReadResult {
         if self.lossy {
             _ = write!(
                 text,
-                " (not valid {encoding}: \u{FFFD} marks stray bytes. ASCII edits work; for others pass `encoding`)"
+                " (not valid {encoding}: \u{FFFD} marks stray bytes. ASCII edits work; for others \
+                 pass `encoding`)"
             );
         } else if *encoding != UTF_8.name() {
             _ = write!(text, " ({encoding})");

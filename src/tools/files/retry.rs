@@ -57,7 +57,9 @@ impl Draft {
         blocking(move || match held.and_then(|held| serde_json::from_slice(&held).ok()) {
             Some(held) => draft.with(held)?.unless_empty(),
             None => Err(Error::Refused(format!(
-                "No files were changed. The retry token `{}` is unknown, used or expired. Send the whole patch without it.", brief(&token)
+                "No files were changed. The retry token `{}` is unknown, used or expired. Send \
+                 the whole patch without it.",
+                brief(&token)
             ))),
         })
         .await?

@@ -45,11 +45,14 @@ impl Tool for Undo {
         };
         let journal = call.bifrost.supervisor.journal().await?;
         let loaded = journal.load(id.clone(), call.deadline).await;
-        let (record, contents) = loaded.map_err(|error| journal_error(call, error))?.ok_or_else(|| {
-            Error::Refused(format!(
-                "No files were changed. There is no batch `{}`, or it has expired. `bifrost history` lists those that are kept.", brief(&id)
-            ))
-        })?;
+        let (record, contents) =
+            loaded.map_err(|error| journal_error(call, error))?.ok_or_else(|| {
+                Error::Refused(format!(
+                    "No files were changed. There is no batch `{}`, or it has expired. `bifrost \
+                     history` lists those that are kept.",
+                    brief(&id)
+                ))
+            })?;
         let planning = call.clone();
         let plan = blocking(move || reversal(&planning, record, contents)).await??;
         let options = ApplyOptions {
@@ -91,7 +94,8 @@ fn reversal(call: &Call, record: Record, contents: Vec<Option<Bytes>>) -> Result
     }
     let failures = edit::list_failures(&plan.failures, call.budget);
     Err(Error::Refused(format!(
-        "No files were changed.\n{failures}Batch {} can be undone only while its files are as it left them. Undo later batches first.",
+        "No files were changed.\n{failures}Batch {} can be undone only while its files are as it \
+         left them. Undo later batches first.",
         record.id
     )))
 }

@@ -40,7 +40,8 @@ pub struct Write {
 
 impl Tool for Write {
     const NAME: &str = "write";
-    const DESCRIPTION: &str = "Create a file and its folders, or overwrite one given its tag from read. Returns the new tag. To change part of a file use edit.";
+    const DESCRIPTION: &str = "Create a file and its folders, or overwrite one given its tag from \
+                               read. Returns the new tag. To change part of a file use edit.";
     const EFFECT: Effect = Effect::Writes;
     type Output = EditResult;
 
@@ -90,8 +91,16 @@ impl Write {
         let given = self.tag.as_deref().map(|tag| tag.trim().trim_start_matches('#'));
         let (given, old) = match (given.filter(|tag| !tag.is_empty()), old) {
             (None, None) => return Ok(()),
-            (None, Some(_)) => return Err("it exists. To overwrite it, read it and pass its `tag`; to change part of it use edit".into()),
-            (Some(_), None) => return Err("it does not exist, so no tag fits it. To create it leave out `tag`".into()),
+            (None, Some(_)) => {
+                return Err("it exists. To overwrite it, read it and pass its `tag`; to change \
+                            part of it use edit"
+                    .into());
+            }
+            (Some(_), None) => {
+                return Err(
+                    "it does not exist, so no tag fits it. To create it leave out `tag`".into()
+                );
+            }
             (Some(given), Some(old)) => (given, digest(old)),
         };
         // A tag such as 0123 may have been sent as a number.
@@ -114,7 +123,9 @@ impl Write {
         let is_footer = |line: &str| line.starts_with('…') && line.contains(CONTINUATION);
         let is_cut = self.tag.is_some() && self.content.contains(preview::CUT_MARK);
         if names_this_file || is_cut || lines.next_back().is_some_and(is_footer) {
-            return Err("the content has read's header, footer or cut mark, so what read left out would be lost. Send only the file's text, or use edit".into());
+            return Err("the content has read's header, footer or cut mark, so what read left \
+                        out would be lost. Send only the file's text, or use edit"
+                .into());
         }
         Ok(())
     }

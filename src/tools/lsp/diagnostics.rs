@@ -110,7 +110,8 @@ impl Check<'_> {
         for (file, found) in checked {
             let (path, mut problems) = (scope.shown(&file), found.merged());
             let prints: Vec<_> = problems.iter().map(Problem::fingerprint).collect();
-            // Neither a partial list nor text that was never saved is a baseline for the next check.
+            // Neither a partial list nor text that was never saved is a baseline for the next
+            // check.
             let is_baseline =
                 self.substitutes.is_empty() && (found.doubt.is_none() || !prints.is_empty());
             let previous = match self.shown {
@@ -152,7 +153,8 @@ impl Check<'_> {
         Ok((Answer { scope, subject, listing: Listing::Diagnostics(problems) }, window))
     }
 
-    /// Checks the files in runs small enough to be open together, until they run out or a run fails.
+    /// Checks the files in runs small enough to be open together, until they run out or a run
+    /// fails.
     async fn find(&self) -> Result<(Scope, Findings, Option<Error>)> {
         let mut rest = &self.files[..self.files.len().min(MAX_FILES)];
         let (mut scope, mut findings, count) = self.find_first(rest).await?;

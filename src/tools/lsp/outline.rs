@@ -112,7 +112,11 @@ async fn search(
         unloaded.if_opened.append(&mut unloaded.beyond);
         if !unloaded.if_opened.is_empty() {
             let names = some_of(unloaded.if_opened.iter().map(|file| scope.shown(file)));
-            scope.notes.push(format!("may be incomplete: `{query}` is in {} ({names}) that the server may not have loaded.", counted(unloaded.if_opened.len(), "file")));
+            scope.notes.push(format!(
+                "may be incomplete: `{query}` is in {} ({names}) that the server may not have \
+                 loaded.",
+                counted(unloaded.if_opened.len(), "file")
+            ));
         }
     }
     // Exact matches must not be pushed off the first page by the server's looser ones.

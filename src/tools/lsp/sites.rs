@@ -64,7 +64,10 @@ pub async fn each_site<Asked: Future<Output = Result<(Answer, Window)>>>(
     }
     if !others.is_empty() {
         let roots = named(call, &others);
-        report.left_out.push(format!("only {MAX_SITES} projects are asked at once, which leaves out {roots}. Name their folders."));
+        report.left_out.push(format!(
+            "only {MAX_SITES} projects are asked at once, which leaves out {roots}. Name their \
+             folders."
+        ));
     }
     if sources.is_partial {
         report.left_out.push(

@@ -20,7 +20,11 @@ const FORMAT: Feature = Feature {
 pub(super) async fn propose(Job { call, view, file, .. }: Job<'_>) -> Result<Proposal, Fault> {
     if view.needs_trust_to_format() {
         let command = trust::command(&view.backend().launch().key.root);
-        return Err(Error::Refused(format!("No files were changed. The root is untrusted, and it can name its own formatter. To allow that, run `{command}`.")).into());
+        return Err(Error::Refused(format!(
+            "No files were changed. The root is untrusted, and it can name its own formatter. To \
+             allow that, run `{command}`."
+        ))
+        .into());
     }
     let text = view.open(file)?;
     // For formatters with no configuration of their own, the file's indentation is the style.

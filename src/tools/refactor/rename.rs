@@ -66,7 +66,8 @@ pub(super) async fn propose(
     {
         let place = format!("{}:{}", call.shown(&clash.file), clash.point());
         return Err(refuse(&format!(
-            "`{new_name}` is already in use at {place}, where the two could be confused. Choose another name, or pass `force`."
+            "`{new_name}` is already in use at {place}, where the two could be confused. Choose \
+             another name, or pass `force`."
         )));
     }
 

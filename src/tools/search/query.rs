@@ -50,7 +50,8 @@ impl Query {
             ),
             (
                 any(|pattern| !pattern.is_ascii()),
-                "Non-ASCII text is found only in UTF-8 files, and in UTF-16 files with a byte order mark.",
+                "Non-ASCII text is found only in UTF-8 files, and in UTF-16 files with a byte \
+                 order mark.",
             ),
         ];
         hints.into_iter().filter_map(|(applies, hint)| applies.then_some(hint)).collect()

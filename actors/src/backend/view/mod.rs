@@ -113,7 +113,8 @@ impl View {
         }
     }
 
-    /// Whether the server offers `method`, under the capability at the JSON `pointer` or by registration.
+    /// Whether the server offers `method`, under the capability at the JSON `pointer` or by
+    /// registration.
     pub fn offers(&self, pointer: &str, method: &str) -> bool {
         self.backend.signals().offers(pointer, method)
     }

@@ -110,12 +110,17 @@ impl Outcome {
         } else if self.compiled.contains(file) || self.problems.get(file).is_some_and(has_error) {
             None
         } else if self.is_success {
-            Some("cargo check does not compile this file: no `mod` names it, or its feature or platform is off".into())
+            Some(
+                "cargo check does not compile this file: no `mod` names it, or its feature or \
+                 platform is off"
+                    .into(),
+            )
         } else {
             let (broken, _) = self.problems.iter().find(|(_, problems)| has_error(problems))?;
             let broken = broken.strip_prefix(root).unwrap_or(broken).display();
             Some(format!(
-                "cargo check stopped at errors in other files ({broken}), which can hide errors in this one"
+                "cargo check stopped at errors in other files ({broken}), which can hide errors \
+                 in this one"
             ))
         }
     }

@@ -111,7 +111,8 @@ impl Dialect for RustAnalyzer {
             None => {
                 let reason = no_build.unwrap_or("cargo check is still running");
                 let doubt = format!(
-                    "{reason}; rust-analyzer alone misses unknown names, borrow errors and unmet trait bounds"
+                    "{reason}; rust-analyzer alone misses unknown names, borrow errors and unmet \
+                     trait bounds"
                 );
                 findings.values_mut().for_each(|found| found.doubt = Some(doubt.clone()));
             }

@@ -141,12 +141,13 @@ impl Finding {
     fn answer(&self, soft: bool) -> serde_json::Value {
         let advice = match self {
             Self::Read => "Read text files with Bifrost's `read` tool, and change them with its \
-                `edit` tool. `read` gives the tag that `edit` needs; the built-in Read does not."
+                           `edit` tool. `read` gives the tag that `edit` needs; the built-in Read \
+                           does not."
                 .to_owned(),
             Self::ShellEdit => format!(
                 "This command edits an existing file from the shell. Use Bifrost's `read` and \
-                 `edit` tools, which refuse a stale or mismatched change and can be undone. If the \
-                 shell is the right tool here, add the comment `{OPT_OUT}` to the command."
+                 `edit` tools, which refuse a stale or mismatched change and can be undone. If \
+                 the shell is the right tool here, add the comment `{OPT_OUT}` to the command."
             ),
         };
         // A soft answer has no decision: even "allow" would skip the user's approval prompt.

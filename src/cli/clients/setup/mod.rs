@@ -52,7 +52,8 @@ type Merged = Result<Option<String>, String>;
 
 impl Setup {
     pub fn run(self) -> Result<Registration> {
-        // An editor has no one launch directory, so only a project's file ties Bifrost to a project.
+        // An editor has no one launch directory, so only a project's file ties Bifrost to a
+        // project.
         let project = self.project || matches!(self.client, Client::Cursor | Client::Vscode);
         let path = if project { self.client.project_file()? } else { self.client.user_file()? };
         let program = program(project)?;
