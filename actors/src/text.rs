@@ -35,22 +35,20 @@ impl std::fmt::Display for Point {
     }
 }
 
-/// What a language server counts within a line.
+/// How a language server counts lines and columns. The default is the protocol's way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Units {
-    Utf8,
-    #[default]
-    Utf16,
-    /// UTF-16, with a byte order mark as the first character of its file.
-    Utf16AndMark,
+pub struct Units {
+    /// Columns are in bytes of UTF-8, not in units of UTF-16.
+    pub counts_bytes: bool,
+    /// A byte order mark is the first character of its file.
+    pub counts_mark: bool,
+    /// A lone `\r` ends no line.
+    pub ignores_lone_return: bool,
 }
 
 impl Units {
     fn of(self, character: char) -> usize {
-        match self {
-            Self::Utf8 => character.len_utf8(),
-            Self::Utf16 | Self::Utf16AndMark => character.len_utf16(),
-        }
+        if self.counts_bytes { character.len_utf8() } else { character.len_utf16() }
     }
 }
 
@@ -111,7 +109,7 @@ impl Text {
 
     /// The protocol position of a byte offset.
     pub fn position(&self, offset: usize, units: Units) -> Position {
-        let (index, before) = self.split_at(self.protocol_starts(), offset);
+        let (index, before) = self.split_at(self.protocol_starts(units), offset);
         let character: usize = before.chars().map(|character| units.of(character)).sum();
         Position::new(index as u32, (self.lead(index, units) + character) as u32)
     }
@@ -119,7 +117,7 @@ impl Text {
     /// The byte offset of a protocol position, clamped to its line and to the text as the
     /// protocol asks.
     pub fn offset_of_position(&self, position: Position, units: Units) -> usize {
-        let Some(span) = self.span(self.protocol_starts(), position.line as usize) else {
+        let Some(span) = self.span(self.protocol_starts(units), position.line as usize) else {
             return self.string.len();
         };
         let mut counted = self.lead(position.line as usize, units);
@@ -145,14 +143,17 @@ impl Text {
 
     /// How many units the server counts before the text of a line.
     fn lead(&self, index: usize, units: Units) -> usize {
-        usize::from(index == 0 && self.is_marked && units == Units::Utf16AndMark)
+        usize::from(index == 0 && self.is_marked && units.counts_mark)
     }
 
     fn starts(&self) -> &[usize] {
         self.starts.get_or_init(|| line_starts(self.string.as_bytes()))
     }
 
-    fn protocol_starts(&self) -> &[usize] {
+    fn protocol_starts(&self, units: Units) -> &[usize] {
+        if units.ignores_lone_return {
+            return self.starts();
+        }
         self.protocol_starts.get_or_init(|| {
             let bytes = self.string.as_bytes();
             let breaks = memchr::memchr2_iter(b'\n', b'\r', bytes);
@@ -192,7 +193,9 @@ mod tests {
         let offset = text.as_str().find("go").unwrap();
         assert_eq!(text.point(offset), Point { line: 1, column: 9 });
         assert_eq!(text.offset_of_point(Point { line: 1, column: 9 }), Some(offset));
-        for (units, character) in [(Units::Utf16, 9), (Units::Utf8, 12)] {
+        for (units, character) in
+            [(Units::default(), 9), (Units { counts_bytes: true, ..Units::default() }, 12)]
+        {
             assert_eq!(text.position(offset, units), Position::new(0, character));
             assert_eq!(text.offset_of_position(Position::new(0, character), units), offset);
         }
@@ -209,16 +212,16 @@ mod tests {
     #[test]
     fn a_lone_carriage_return_ends_a_protocol_line() {
         let text = Text::new("a\rb\r\nc");
-        assert_eq!(text.position(5, Units::Utf16), Position::new(2, 0));
-        let offset = text.offset_of_position(Position::new(1, 0), Units::Utf16);
+        assert_eq!(text.position(5, Units::default()), Position::new(2, 0));
+        let offset = text.offset_of_position(Position::new(1, 0), Units::default());
         assert_eq!(text.point(offset), Point { line: 1, column: 3 });
     }
 
     #[test]
     fn positions_past_the_end_are_clamped() {
         let text = Text::new("ab\r\n");
-        assert_eq!(text.offset_of_position(Position::new(0, 99), Units::Utf16), 2);
-        assert_eq!(text.offset_of_position(Position::new(9, 0), Units::Utf16), 4);
+        assert_eq!(text.offset_of_position(Position::new(0, 99), Units::default()), 2);
+        assert_eq!(text.offset_of_position(Position::new(9, 0), Units::default()), 4);
     }
 
     #[test]

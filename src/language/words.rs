@@ -38,7 +38,7 @@ pub fn in_code<'a>(
 ) -> impl Iterator<Item = usize> + use<'a> {
     let marker = line_comment(language);
     occurrences(text, symbol).filter(move |&at| {
-        let lead = text[text[..at].rfind('\n').map_or(0, |end| end + 1)..at].trim_start();
+        let lead = text[text[..at].rfind(['\n', '\r']).map_or(0, |end| end + 1)..at].trim_start();
         let is_in_block = || {
             marker == "//"
                 && lead.starts_with(['/', '*'])

@@ -97,8 +97,8 @@ impl Subject {
 
     async fn hover(&self, view: Arc<View>, position: Position) -> Result<HoverReport, Fault> {
         let text = view.open(&self.file)?;
-        let offset = text.offset_of_position(position, Units::Utf16);
-        if text.position(offset, Units::Utf16).line != position.line {
+        let offset = text.offset_of_position(position, Units::default());
+        if text.position(offset, Units::default()).line != position.line {
             return Err(Fault::Tool(Error::Failed(format!(
                 "{}: there is no line {}. Lines count from 0 here, and it has {}.",
                 self.file.display(),

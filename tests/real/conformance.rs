@@ -15,6 +15,7 @@ crate::for_each_server!(
         the_first_answer_is_complete,
         navigation_finds_each_place,
         a_use_and_its_open_declaration_have_the_same_references,
+        a_stray_carriage_return_moves_no_place,
         a_broken_and_fixed_file_is_seen_at_once,
         a_broken_and_fixed_dependency_is_seen_at_once,
         a_new_and_deleted_file_is_seen_at_once,
@@ -29,6 +30,17 @@ fn the_first_answer_is_complete(fixture: &'static Fixture) {
     assert_has(&first, &[file_name(fixture.caller.path), "total(1)"]);
     assert_whole(&first);
     assert_eq!(first, project.references());
+}
+
+fn a_stray_carriage_return_moves_no_place(fixture: &'static Fixture) {
+    let caller = format!("\r\r\n{}", fixture.caller.sound);
+    let project = fixture.start_with(&[(fixture.caller.path, &caller)]);
+    let at_use =
+        || project.lsp("references", fixture.caller.path, json!({ "line": 5, "symbol": "total" }));
+    for found in [project.references(), at_use()] {
+        let call = found.lines().find(|line| line.contains("total(1)")).unwrap_or_default();
+        assert!(call.trim_start().starts_with("5:"), "{found}");
+    }
 }
 
 fn a_use_and_its_open_declaration_have_the_same_references(fixture: &'static Fixture) {

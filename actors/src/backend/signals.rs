@@ -10,7 +10,7 @@ use serde_json::Value;
 use tokio::time::Instant;
 
 use super::Ending;
-use crate::{protocol::uri, text::Units};
+use crate::protocol::uri;
 
 const MAX_PUBLISHED_FILES: usize = 4096;
 /// For progress tokens and for registrations.
@@ -21,7 +21,8 @@ pub struct Signals {
     pub pid: Option<u32>,
     pub version: Option<String>,
     pub capabilities: Value,
-    pub units: Units,
+    /// It chose UTF-8 for its columns.
+    pub counts_bytes: bool,
     pub initialized_at: Option<Instant>,
     pub ending: Option<Ending>,
     /// When the dialect saw the server finish loading. It is unset again during a reload.
@@ -86,9 +87,7 @@ impl Signals {
         self.version =
             self.version.take().or(result["serverInfo"]["version"].as_str().map(str::to_owned));
         self.capabilities = result.get_mut("capabilities").map(Value::take).unwrap_or_default();
-        if self.capabilities["positionEncoding"] == "utf-8" {
-            self.units = Units::Utf8;
-        }
+        self.counts_bytes = self.capabilities["positionEncoding"] == "utf-8";
         self.initialized_at = Some(Instant::now());
     }
 

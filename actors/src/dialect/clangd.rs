@@ -19,6 +19,7 @@ impl Dialect for Clangd {
     fn habits(&self) -> Habits {
         // Each open file holds a parse of everything that it includes.
         Habits {
+            ignores_lone_return: true,
             forgets_late: true,
             keeps_imports_parsed: true,
             open_limit: 48,

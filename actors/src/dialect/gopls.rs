@@ -14,6 +14,7 @@ pub struct Gopls;
 impl Dialect for Gopls {
     fn habits(&self) -> Habits {
         Habits {
+            ignores_lone_return: true,
             reloads_project: true,
             symbol_limit: 100,
             viewing_actions: &[

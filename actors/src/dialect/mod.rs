@@ -76,6 +76,8 @@ pub(crate) struct Habits {
     pub rechecks_on_file_events: bool,
     /// It counts a byte order mark as a character, in the files that it reads itself.
     pub counts_mark: bool,
+    /// It ends a line only at `\n`, where the protocol also does at a lone `\r`.
+    pub ignores_lone_return: bool,
     /// It goes on using a deleted file for a while, unless the file is first emptied.
     pub forgets_late: bool,
     /// It first checks a changed file against its imports as it last parsed them. So a file is
@@ -108,6 +110,7 @@ impl Habits {
         hears_of_all_files: false,
         rechecks_on_file_events: false,
         counts_mark: false,
+        ignores_lone_return: false,
         forgets_late: false,
         keeps_imports_parsed: false,
         wants_saves: false,

@@ -105,11 +105,14 @@ impl View {
         &self.backend
     }
 
-    /// What the server counts within a line.
+    /// How the server counts lines and columns.
     pub fn units(&self) -> Units {
-        match self.backend.signals().units {
-            Units::Utf16 if self.backend.dialect().habits().counts_mark => Units::Utf16AndMark,
-            units => units,
+        let (habits, counts_bytes) =
+            (self.backend.dialect().habits(), self.backend.signals().counts_bytes);
+        Units {
+            counts_bytes,
+            counts_mark: habits.counts_mark && !counts_bytes,
+            ignores_lone_return: habits.ignores_lone_return,
         }
     }
 

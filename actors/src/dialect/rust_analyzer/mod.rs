@@ -35,6 +35,7 @@ pub struct RustAnalyzer {
 impl Dialect for RustAnalyzer {
     fn habits(&self) -> Habits {
         Habits {
+            ignores_lone_return: true,
             forgets_late: true,
             // A save makes it rebuild a changed procedural macro.
             wants_saves: true,
