@@ -78,6 +78,15 @@ impl Text {
         [if self.is_marked { MARK } else { "" }, &self.string].concat()
     }
 
+    /// The text with `\n` in place of each `\r` that no `\n` follows.
+    pub fn without_lone_returns(&self) -> String {
+        self.string
+            .split("\r\n")
+            .map(|run| run.replace('\r', "\n"))
+            .collect::<Vec<_>>()
+            .join("\r\n")
+    }
+
     pub fn as_str(&self) -> &str {
         &self.string
     }

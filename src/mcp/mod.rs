@@ -27,15 +27,14 @@ const MAX_RESULT_BYTES: usize = 48_000;
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
 const INSTRUCTIONS: &str = "\
-Bifrost works on any repository on disk; a relative path starts at its launch directory.
-Find text with grep and files with glob. For meaning (definition, references, types, errors) use \
-                            lsp: name a symbol, and add its line if you know it.
-To change code, read for the file's tag and line numbers, then send one edit for all the files; \
-                            use FIND when you know the text but not the lines. The result has the \
-                            new tags and the problems that the edit introduced, so do not read \
-                            again. Rename and move with refactor.
-Results are complete and current unless they say `incomplete`, `still indexing`, `not converged`, \
-                            `unchecked` or `untrusted`.";
+    Bifrost works on any repository on disk; a relative path starts at its launch directory.\n\
+    Find text with grep and files with glob. For meaning (definition, references, types, errors) \
+    use lsp: name a symbol, and add its line if you know it.\n\
+    To change code, read for the file's tag and line numbers, then send one edit for all the \
+    files; use FIND when you know the text but not the lines. The result has the new tags and the \
+    problems that the edit introduced, so do not read again. Rename and move with refactor.\n\
+    Results are complete and current unless they say `incomplete`, `still indexing`, `not \
+    converged`, `unchecked` or `untrusted`.";
 
 /// An MCP server over a [`Bifrost`].
 pub struct Server {

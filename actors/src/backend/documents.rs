@@ -11,6 +11,7 @@ use tokio::time::Instant;
 
 use super::{Backend, Source};
 use crate::{
+    dialect::LoneReturn,
     problem::FileFindings,
     protocol::{document, uri},
 };
@@ -208,9 +209,13 @@ impl Documents {
 }
 
 fn text_for(backend: &Backend, source: &Source) -> serde_json::Value {
-    match backend.dialect().habits().counts_mark {
-        true => source.text.with_mark().into(),
-        false => source.text.as_str().into(),
+    let habits = backend.dialect().habits();
+    match () {
+        () if habits.counts_mark => source.text.with_mark().into(),
+        () if habits.lone_return == LoneReturn::Replaced => {
+            source.text.without_lone_returns().into()
+        }
+        () => source.text.as_str().into(),
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use async_trait::async_trait;
 use serde_json::Value;
 
-use super::{Dialect, Habits, Reach};
+use super::{Dialect, Habits, LoneReturn, Reach};
 use crate::backend::{Error, View};
 
 pub struct Gopls;
@@ -14,7 +14,7 @@ pub struct Gopls;
 impl Dialect for Gopls {
     fn habits(&self) -> Habits {
         Habits {
-            ignores_lone_return: true,
+            lone_return: LoneReturn::Ignored,
             reloads_project: true,
             symbol_limit: 100,
             viewing_actions: &[
@@ -81,9 +81,10 @@ fn is_for_another_system(file: &Path) -> bool {
 
 /// Go takes a suffix such as `_windows` or `_arm64` for a build constraint.
 fn systems_in_name(file: &Path) -> impl Iterator<Item = &str> {
-    const SYSTEMS: &str = "aix android darwin dragonfly freebsd illumos ios js linux netbsd \
-                           openbsd plan9 solaris wasip1 windows zos 386 amd64 arm arm64 loong64 \
-                           mips mips64 mips64le mipsle ppc64 ppc64le riscv64 s390x wasm";
+    const SYSTEMS: &str = "\
+        aix android darwin dragonfly freebsd illumos ios js linux netbsd openbsd plan9 solaris \
+        wasip1 windows zos 386 amd64 arm arm64 loong64 mips mips64 mips64le mipsle ppc64 ppc64le \
+        riscv64 s390x wasm";
     let stem = file.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default();
     stem.split('_').skip(1).filter(|part| SYSTEMS.split(' ').any(|name| name == *part))
 }

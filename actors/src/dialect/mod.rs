@@ -76,8 +76,7 @@ pub(crate) struct Habits {
     pub rechecks_on_file_events: bool,
     /// It counts a byte order mark as a character, in the files that it reads itself.
     pub counts_mark: bool,
-    /// It ends a line only at `\n`, where the protocol also does at a lone `\r`.
-    pub ignores_lone_return: bool,
+    pub lone_return: LoneReturn,
     /// It goes on using a deleted file for a while, unless the file is first emptied.
     pub forgets_late: bool,
     /// It first checks a changed file against its imports as it last parsed them. So a file is
@@ -103,6 +102,16 @@ pub(crate) struct Habits {
     pub symbol_limit: usize,
 }
 
+/// What a `\r` with no `\n` after it is to a server.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum LoneReturn {
+    /// As the protocol says.
+    EndsLine,
+    Ignored,
+    /// It ends a line in answers but not in questions, so the server is given `\n` in its place.
+    Replaced,
+}
+
 impl Habits {
     /// Assumes nothing that a server may not do.
     const CAUTIOUS: Self = Self {
@@ -110,7 +119,7 @@ impl Habits {
         hears_of_all_files: false,
         rechecks_on_file_events: false,
         counts_mark: false,
-        ignores_lone_return: false,
+        lone_return: LoneReturn::EndsLine,
         forgets_late: false,
         keeps_imports_parsed: false,
         wants_saves: false,

@@ -10,14 +10,13 @@ use crate::{Bifrost, Error, Result};
 
 /// The variables that decide which server is found and how it runs, or what a search ignores.
 /// Comparing all of them would tell every terminal from every other.
-const VARIABLES: &str = "PATH HOME XDG_CONFIG_HOME GIT_CONFIG_* LANG LANGUAGE LC_ALL LC_MESSAGES \
-                         LD_* DYLD_* ASDF_* MISE_* CODE_REALITY_* VIRTUAL_ENV CONDA_PREFIX \
-                         PYTHON* PYENV_* PYRIGHT_* PYREFLY_* TY_* NODE_* TSS_* CARGO_* RUSTC* \
-                         RUSTFLAGS RUSTUP_* RUST_SRC_PATH RA_* PKG_CONFIG* GOPATH GOROOT GOOS \
-                         GOARCH GOFLAGS GOWORK GOENV GOTOOLCHAIN GOMODCACHE GOPROXY GOPRIVATE \
-                         GOEXPERIMENT GO111MODULE GOPACKAGESDRIVER CGO_* CC CXX CFLAGS CXXFLAGS \
-                         CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH CLANGD_FLAGS SDKROOT \
-                         DEVELOPER_DIR DOTNET_* JAVA_* CLASSPATH GEM_* BUNDLE_*";
+const VARIABLES: &str = "\
+    PATH HOME XDG_CONFIG_HOME GIT_CONFIG_* LANG LANGUAGE LC_ALL LC_MESSAGES LD_* DYLD_* ASDF_* \
+    MISE_* CODE_REALITY_* VIRTUAL_ENV CONDA_PREFIX PYTHON* PYENV_* PYRIGHT_* PYREFLY_* TY_* \
+    NODE_* TSS_* CARGO_* RUSTC* RUSTFLAGS RUSTUP_* RUST_SRC_PATH RA_* PKG_CONFIG* GOPATH GOROOT \
+    GOOS GOARCH GOFLAGS GOWORK GOENV GOTOOLCHAIN GOMODCACHE GOPROXY GOPRIVATE GOEXPERIMENT \
+    GO111MODULE GOPACKAGESDRIVER CGO_* CC CXX CFLAGS CXXFLAGS CPATH C_INCLUDE_PATH \
+    CPLUS_INCLUDE_PATH CLANGD_FLAGS SDKROOT DEVELOPER_DIR DOTNET_* JAVA_* CLASSPATH GEM_* BUNDLE_*";
 
 /// A digest of each thing that matters, by name. No value travels, as one may be a secret.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]

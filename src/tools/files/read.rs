@@ -70,9 +70,9 @@ pub struct ReadResult {
 
 impl Tool for Read {
     const NAME: &str = "read";
-    const DESCRIPTION: &str = "Read a text file as `N:text` lines under a `[path#TAG]` header. \
-                               Copy the header into edit: the tag proves that your line numbers \
-                               are current.";
+    const DESCRIPTION: &str = "\
+        Read a text file as `N:text` lines under a `[path#TAG]` header. Copy the header into \
+        edit: the tag proves that your line numbers are current.";
     const EFFECT: Effect = Effect::ReadOnly;
     type Output = ReadResult;
 

@@ -91,10 +91,11 @@ pub enum LspOperation {
 
 impl Tool for Lsp {
     const NAME: &str = "lsp";
-    const DESCRIPTION: &str = "Ask the language server about a file in any repository. Name the `symbol`, with its \
-         `line` if you know it; with no line it must be declared in that file. documentSymbol \
-         outlines the file, workspaceSymbol finds `query` in the project, and diagnostics lists \
-         problems. It waits for indexing and sees every change on disk.";
+    const DESCRIPTION: &str = "\
+        Ask the language server about a file in any repository. Name the `symbol`, with its \
+        `line` if you know it; with no line it must be declared in that file. documentSymbol \
+        outlines the file, workspaceSymbol finds `query` in the project, and diagnostics lists \
+        problems. It waits for indexing and sees every change on disk.";
     const EFFECT: Effect = Effect::ReadOnly;
     type Output = LspReport;
 

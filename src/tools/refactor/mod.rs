@@ -133,9 +133,10 @@ enum Outcome {
 
 impl Tool for Refactor {
     const NAME: &str = "refactor";
-    const DESCRIPTION: &str = "Have the language server change code, as one undoable edit. rename: a symbol, everywhere \
-         (address it as for lsp). moveFile: imports follow. codeAction: lists the fixes at a line \
-         or symbol, such as adding an import; pass `action` to apply one. format: the file.";
+    const DESCRIPTION: &str = "\
+        Have the language server change code, as one undoable edit. rename: a symbol, everywhere \
+        (address it as for lsp). moveFile: imports follow. codeAction: lists the fixes at a line \
+        or symbol, such as adding an import; pass `action` to apply one. format: the file.";
     const EFFECT: Effect = Effect::Writes;
     type Output = RefactorReport;
 

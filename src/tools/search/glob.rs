@@ -56,11 +56,11 @@ pub struct Listed {
 
 impl Tool for Glob {
     const NAME: &str = "glob";
-    const DESCRIPTION: &str = "Find files by glob, in any folder. A pattern with `/` matches the \
-                               path; one without matches the name at any depth. Honours \
-                               .gitignore and lists dotfiles. Sorted by path and grouped by \
-                               folder: a `##` heading continues the `#` above it, and \
-                               `a-{b,c}.ts` is two files.";
+    const DESCRIPTION: &str = "\
+        Find files by glob, in any folder. A pattern with `/` matches the path; one without \
+        matches the name at any depth. Honours .gitignore and lists dotfiles. Sorted by path and \
+        grouped by folder: a `##` heading continues the `#` above it, and `a-{b,c}.ts` is two \
+        files.";
     const EFFECT: Effect = Effect::ReadOnly;
     type Output = Listed;
 

@@ -120,11 +120,11 @@ pub struct Effort {
 
 impl Tool for Grep {
     const NAME: &str = "grep";
-    const DESCRIPTION: &str = "Search file contents by regex, in any folder; always current. \
-                               Honours .gitignore and searches dotfiles. Results start with true \
-                               totals and are grouped by folder: a `##` heading continues the `#` \
-                               above it, and `a-{b,c}.ts` is two files. In content mode `12:` is \
-                               a match and `13-` is context; count mode gives `file:count`.";
+    const DESCRIPTION: &str = "\
+        Search file contents by regex, in any folder; always current. Honours .gitignore and \
+        searches dotfiles. Results start with true totals and are grouped by folder: a `##` \
+        heading continues the `#` above it, and `a-{b,c}.ts` is two files. In content mode `12:` \
+        is a match and `13-` is context; count mode gives `file:count`.";
     const EFFECT: Effect = Effect::ReadOnly;
     type Output = Found;
 

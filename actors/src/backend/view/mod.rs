@@ -18,7 +18,7 @@ use super::{
     Backend, Error, Lease, Shared, Source, actor::Message, documents::Pin, freshness::Pending, lock,
 };
 use crate::{
-    dialect::{Blindspots, Reach},
+    dialect::{Blindspots, LoneReturn, Reach},
     text::{Text, Units},
 };
 
@@ -112,7 +112,7 @@ impl View {
         Units {
             counts_bytes,
             counts_mark: habits.counts_mark && !counts_bytes,
-            ignores_lone_return: habits.ignores_lone_return,
+            ignores_lone_return: habits.lone_return == LoneReturn::Ignored,
         }
     }
 

@@ -14,7 +14,7 @@ use cargo_check::CargoCheck;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::{Dialect, Habits, Reach, check_each, fence, for_each_file, pull};
+use super::{Dialect, Habits, LoneReturn, Reach, check_each, fence, for_each_file, pull};
 use crate::{
     backend::{Backend, Batch, Error, Signals, View, lock},
     problem::{FileFindings, Findings},
@@ -35,7 +35,7 @@ pub struct RustAnalyzer {
 impl Dialect for RustAnalyzer {
     fn habits(&self) -> Habits {
         Habits {
-            ignores_lone_return: true,
+            lone_return: LoneReturn::Ignored,
             forgets_late: true,
             // A save makes it rebuild a changed procedural macro.
             wants_saves: true,
