@@ -1,7 +1,8 @@
 //! The bounded record of changes, and positions in it.
 
 use std::{
-    collections::{BTreeMap, VecDeque},
+    collections::{BTreeMap, HashMap},
+    ops::Range,
     path::{Path, PathBuf},
     sync::atomic::{AtomicU64, Ordering},
 };
@@ -44,9 +45,12 @@ pub enum Changes {
 
 pub struct Log {
     watcher: u64,
-    /// The position of the oldest change that is kept.
-    start: u64,
-    changes: VecDeque<Change>,
+    /// The earliest position from which no change is missing, and that of the next change.
+    known: Range<u64>,
+    changes: BTreeMap<u64, Change>,
+    /// The position of each path's latest change, if that was a rewrite. The next rewrite takes its
+    /// place, so that the log does not grow while the same files are edited.
+    rewrites: HashMap<PathBuf, u64>,
     capacity: usize,
 }
 
@@ -54,33 +58,43 @@ impl Log {
     pub fn new(capacity: usize) -> Self {
         static WATCHERS: AtomicU64 = AtomicU64::new(0);
         let watcher = WATCHERS.fetch_add(1, Ordering::Relaxed);
-        Self { watcher, start: 0, changes: VecDeque::new(), capacity }
+        Self { watcher, known: 0..0, changes: BTreeMap::new(), rewrites: HashMap::new(), capacity }
     }
 
     pub fn end(&self) -> Generation {
-        Generation { watcher: self.watcher, position: self.start + self.changes.len() as u64 }
+        Generation { watcher: self.watcher, position: self.known.end }
     }
 
     pub fn push(&mut self, path: PathBuf, kind: ChangeKind) {
-        if self.changes.len() == self.capacity {
-            self.changes.pop_front();
-            self.start += 1;
+        if kind != ChangeKind::Changed {
+            self.rewrites.remove(&path);
+        } else if let Some(earlier) = self.rewrites.insert(path.clone(), self.known.end) {
+            self.changes.remove(&earlier);
         }
-        self.changes.push_back(Change { path, kind });
+        self.changes.insert(self.known.end, Change { path, kind });
+        self.known.end += 1;
+        if self.changes.len() > self.capacity
+            && let Some((position, oldest)) = self.changes.pop_first()
+        {
+            self.known.start = position + 1;
+            if self.rewrites.get(&oldest.path) == Some(&position) {
+                self.rewrites.remove(&oldest.path);
+            }
+        }
     }
 
     /// Makes every generation handed out so far give [`Changes::Lost`].
     pub fn forget(&mut self) {
-        self.start = self.end().position + 1;
-        self.changes = VecDeque::new();
+        self.known = self.known.end + 1..self.known.end + 1;
+        (self.changes, self.rewrites) = Default::default();
     }
 
     pub fn since(&self, since: Generation) -> Changes {
-        if since.watcher != self.watcher || since.position < self.start {
+        if since.watcher != self.watcher || since.position < self.known.start {
             return Changes::Lost;
         }
         let mut net: BTreeMap<&Path, (ChangeKind, ChangeKind)> = BTreeMap::new();
-        for Change { path, kind } in self.changes.range((since.position - self.start) as usize..) {
+        for (_, Change { path, kind }) in self.changes.range(since.position..) {
             net.entry(path).or_insert((*kind, *kind)).1 = *kind;
         }
         let changes = net.into_iter().map(|(path, first_and_last)| Change {
@@ -92,5 +106,26 @@ impl Log {
             },
         });
         Changes::Known(changes.collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{ChangeKind::*, *};
+
+    #[test]
+    fn rewrites_of_one_file_take_no_more_room_and_hide_nothing() {
+        let mut log = Log::new(3);
+        let mut marks = Vec::new();
+        for kind in [Created].into_iter().chain([Changed; 100]).chain([Deleted]) {
+            marks.push(log.end());
+            log.push("a".into(), kind);
+            let net = |kind| Changes::Known(vec![Change { path: "a".into(), kind }]);
+            assert_eq!(log.since(marks[0]), net(if kind == Deleted { Deleted } else { Created }));
+            assert!(marks[1..].iter().all(|mark| log.since(*mark) == net(kind)));
+        }
+        log.push("b".into(), Changed);
+        assert_eq!(log.since(marks[0]), Changes::Lost);
+        assert_ne!(log.since(marks[1]), Changes::Lost);
     }
 }
