@@ -47,7 +47,11 @@ fn deep_nesting_passes() {
 #[test]
 fn commands_that_stall_or_panic_the_parser_pass() {
     let sandbox = project();
-    for command in ["sed -i<< ''<#a/b/ a.txt", "<<$[\t\t", "echo 99999999999>a"] {
+    let parentheses = "(".repeat(39);
+    let empty_delimiters = ["<<'' ", "cat <<\"\" $(", "sed -i<< ''<#a/b/ a.txt"];
+    for command in
+        empty_delimiters.into_iter().chain(["<<$[\t\t", "echo 99999999999>a", &parentheses])
+    {
         assert!(!denies(&sandbox, event(&sandbox, "Bash", json!({"command": command}))));
     }
 }
