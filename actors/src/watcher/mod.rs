@@ -55,8 +55,6 @@ struct Shared {
     skipped: Mutex<Option<HashSet<PathBuf>>>,
     /// When the first generation was handed out.
     first_asked: OnceLock<SystemTime>,
-    /// A barrier has been asked for, so that walking is urgent.
-    is_awaited: AtomicBool,
     blind: AtomicBool,
     walks: AtomicBool,
     used: AtomicBool,
@@ -98,7 +96,6 @@ impl Watcher {
             log: Mutex::new(Log::new(settings.max_log)),
             skipped: Mutex::new(None),
             first_asked: OnceLock::new(),
-            is_awaited: AtomicBool::new(false),
             blind: AtomicBool::new(false),
             walks: AtomicBool::new(false),
             used: AtomicBool::new(true),
@@ -132,7 +129,6 @@ impl Watcher {
     /// The barrier: every change between `since` and this call, and the generation to ask from
     /// next.
     pub async fn changes_since(&self, since: Generation) -> (Generation, Changes) {
-        self.shared.is_awaited.store(true, SeqCst);
         let caught_up =
             matches!(self.actor.call(Message::CatchUp, None).await, Ok(CallResult::Success(())));
         let log = lock(&self.shared.log);

@@ -146,12 +146,8 @@ impl Tree {
         while !visits.is_empty() {
             let batch = visits.split_off(visits.len().saturating_sub(BATCH));
             let now = stamp::file_clock();
-            let list = |(path, role): &Visit| self.list(path, *role);
-            // Until someone waits, the other cores are left to the server that is starting.
-            let listings: Vec<_> = match self.shared.is_awaited.load(SeqCst) {
-                true => batch.par_iter().map(list).collect(),
-                false => batch.iter().map(list).collect(),
-            };
+            let listings: Vec<_> =
+                batch.par_iter().map(|(path, role)| self.list(path, *role)).collect();
             for ((path, _), listing) in batch.into_iter().zip(listings) {
                 self.merge(path, listing, now, &mut visits);
             }
