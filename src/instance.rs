@@ -7,6 +7,7 @@ use std::{
 };
 
 use bifrost_actors::supervisor::Supervisor;
+use tokio::sync::Semaphore;
 
 use crate::{
     Call, Error, Result,
@@ -16,6 +17,8 @@ use crate::{
     paths, search,
     servers::Families,
 };
+
+pub(crate) const MAX_OPEN_CALLS: usize = 1024;
 
 /// How to start a [`Bifrost`].
 #[derive(Clone, Debug, Default)]
@@ -49,6 +52,8 @@ pub(crate) struct Shared {
     pub indexes: search::Indexes,
     pub overlays: Overlays,
     pub owed: Owed,
+    /// Room for the calls that come by name, as MCP's do.
+    pub open_calls: Semaphore,
     options: Options,
     families: OnceLock<Families>,
 }
@@ -78,6 +83,7 @@ impl Bifrost {
             indexes: search::Indexes::default(),
             overlays: Overlays::default(),
             owed: Owed::default(),
+            open_calls: Semaphore::new(MAX_OPEN_CALLS),
             options,
             families: OnceLock::new(),
         })))

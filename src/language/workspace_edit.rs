@@ -20,7 +20,7 @@ use serde_json::Value;
 use super::words::{occurrences, word_around};
 use crate::{
     Call, Error, Result,
-    edit::{Change, Plan, files},
+    edit::{Change, MAX_BATCH_BYTES, Plan, files},
 };
 
 /// The most files that one moved or deleted folder may hold.
@@ -36,6 +36,7 @@ pub struct Planner<'a> {
     drafts: BTreeMap<PathBuf, Draft>,
     /// The files that were read from disk. One that has no draft here has been moved or deleted.
     loaded: HashSet<PathBuf>,
+    loaded_bytes: usize,
     deleted: Vec<Change>,
     spent_folders: Vec<PathBuf>,
 }
@@ -54,6 +55,7 @@ impl<'a> Planner<'a> {
             old_name,
             drafts: BTreeMap::new(),
             loaded: HashSet::new(),
+            loaded_bytes: 0,
             deleted: Vec::new(),
             spent_folders: Vec::new(),
         }
@@ -209,6 +211,11 @@ impl<'a> Planner<'a> {
                 .map_err(|reason| refuse(&reason))?
                 .filter(|_| self.loaded.insert(file.to_owned()))
                 .ok_or_else(|| refuse("there is no such file"))?;
+            self.loaded_bytes += bytes.len();
+            if self.loaded_bytes > MAX_BATCH_BYTES {
+                let limit = MAX_BATCH_BYTES >> 20;
+                return Err(refuse(&format!("with it, the changed files hold over {limit} MiB")));
+            }
             let decoded = Arc::new(Text::from_bytes(&bytes));
             if self.view.source(file).is_ok_and(|seen| seen.text != decoded) {
                 return Err(refuse("it changed after the server saw it. Try again"));

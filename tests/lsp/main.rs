@@ -3,6 +3,7 @@
 mod answers;
 mod bridge;
 mod chaos;
+mod crowding;
 mod csharp;
 mod diagnostics;
 mod faults;
