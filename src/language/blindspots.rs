@@ -12,7 +12,6 @@ use super::{
     Fault,
     features::DEFINITION,
     locations::{Location, Locations},
-    mentions::files_with,
     symbols,
     target::Target,
     unexamined::Unexamined,
@@ -55,13 +54,12 @@ pub async fn references(
 
 /// Notes the files that mention the target more often than `found` says, and do not compile.
 pub async fn note_broken_files(
-    Usages { call, site, view }: Usages<'_>,
+    Usages { site, view, .. }: Usages<'_>,
     target: &Target,
     found: &Locations,
     unexamined: &mut Unexamined,
 ) -> Result<(), Fault> {
-    let mut files = files_with(call, site, std::slice::from_ref(&target.name)).await?.files;
-    files.retain(|file| !unexamined.is_local || *file == target.file);
+    let mut files = std::mem::take(&mut unexamined.candidates);
     let mut hits = HashMap::<&Path, usize>::new();
     found.found.iter().for_each(|place| *hits.entry(&place.file).or_default() += 1);
     let has_more = |file: &Path| {

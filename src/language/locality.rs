@@ -1,6 +1,6 @@
-//! Tells a variable that no other file can name, for which no other file need be examined.
+//! Tells which files cannot name a symbol, and so need not be examined.
 
-use std::ops::Range;
+use std::{ops::Range, path::Path};
 
 use bifrost_actors::backend::View;
 
@@ -13,7 +13,20 @@ use super::{
     words::{word_around, words},
 };
 
-/// `locations` are the target's references.
+/// In Go, a name that starts with no capital stays in its folder, unless it is a package's.
+pub fn is_private_from(view: &View, target: &Target, file: &Path) -> bool {
+    let text = target.text.as_str();
+    let word = word_around(text, target.offset);
+    let may_be_package = text[..word.start].ends_with("package ")
+        || text[word.end..].starts_with(['.', '"', '/'])
+        || text[word.end..].starts_with(" \"");
+    view.language_of(&target.file) == "go"
+        && file.parent() != target.file.parent()
+        && !target.name.starts_with(char::is_uppercase)
+        && !may_be_package
+}
+
+/// Whether no other file can name the target, whose references are `locations`.
 pub async fn is_local(view: &View, target: &Target, locations: &Locations) -> Result<bool, Fault> {
     if locations.files().ne([target.file.as_path()]) {
         return Ok(false);

@@ -12,8 +12,13 @@ use std::{
 use bifrost_actors::backend::View;
 
 use super::{
-    Fault, blindspots, locality::is_local, locations::Locations, target::Target,
-    unexamined::Unexamined, usages::Usages, words::in_code,
+    Fault, blindspots,
+    locality::{is_local, is_private_from},
+    locations::Locations,
+    target::Target,
+    unexamined::Unexamined,
+    usages::Usages,
+    words::in_code,
 };
 use crate::{Call, search, servers::Site};
 
@@ -40,21 +45,27 @@ pub(super) async fn complete<Asked: Future<Output = Result<Locations, Fault>>>(
     target: &Target,
     ask: impl Fn() -> Asked,
 ) -> Result<(Locations, Unexamined), Fault> {
-    let mentions = files_with(call, site, std::slice::from_ref(&target.name)).await?;
+    let mut mentions = files_with(call, site, std::slice::from_ref(&target.name)).await?;
+    mentions.files.retain(|file| !is_private_from(view, target, file));
     // Only a file that was open before the question is certain to be in the answer.
     let open: Vec<_> = mentions.files.iter().filter(|file| view.keep_open(file)).cloned().collect();
     view.absorb(&open).await?;
     let mut locations = ask().await?;
 
-    let mut unexamined = Unexamined { unreadable: mentions.unreadable, ..Unexamined::default() };
-    let mut left_out = mentions.files;
+    let mut left_out = mentions.files.clone();
+    let mut unexamined = Unexamined {
+        unreadable: mentions.unreadable,
+        candidates: mentions.files,
+        ..Unexamined::default()
+    };
     left_out.retain(|file| *file != target.file);
     drop_answered(&mut left_out, &locations);
     if left_out.is_empty() {
         return Ok((locations, unexamined));
     }
     if is_local(view, target, &locations).await? {
-        return Ok((locations, Unexamined { is_local: true, ..Unexamined::default() }));
+        let candidates = vec![target.file.clone()];
+        return Ok((locations, Unexamined { is_local: true, candidates, ..Unexamined::default() }));
     }
 
     let (own, embedding): (Vec<_>, Vec<_>) =

@@ -43,9 +43,7 @@ fn holds(places: &[Place], file: &Path, position: Position) -> bool {
 
 /// If `places` are those of a module, the ones that lead to a declaration of another kind.
 async fn variables(view: &View, places: Vec<(&Path, Position)>) -> Result<Vec<Place>, Fault> {
-    if places.first().and_then(|(file, _)| view.backend().launch().language_of(file))
-        != Some("rust")
-    {
+    if places.first().is_none_or(|(file, _)| view.language_of(file) != "rust") {
         return Ok(Vec::new());
     }
     let locate = |file: &Path, position| {

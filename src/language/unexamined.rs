@@ -21,6 +21,8 @@ pub struct Unexamined {
     pub is_local: bool,
     /// They are open, may lie beyond the server's main project, and are not in its answer.
     pub(super) silent: Vec<PathBuf>,
+    /// Every file that could use the symbol by its name, examined or not.
+    pub(super) candidates: Vec<PathBuf>,
 }
 
 impl Unexamined {

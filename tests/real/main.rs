@@ -14,6 +14,7 @@ mod hovers;
 mod manual;
 mod naming;
 mod official_client;
+mod privacy;
 #[path = "../support/projects.rs"]
 mod projects;
 mod recovery;

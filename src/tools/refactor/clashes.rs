@@ -6,6 +6,7 @@ use bifrost_actors::backend::View;
 
 use crate::language::{
     Fault,
+    features::if_supported,
     locations::Location,
     symbols::{self, Symbol},
     target::Target,
@@ -28,10 +29,7 @@ pub async fn find(
         if existing.is_empty() {
             continue;
         }
-        let symbols = match symbols::of(view, file).await {
-            Err(Fault::Tool(_)) => Vec::new(),
-            symbols => symbols?,
-        };
+        let symbols = if_supported(symbols::of(view, file).await)?.unwrap_or_default();
         let renamed =
             in_file.iter().map(|place| text.offset_of_position(place.position, view.units()));
         let renamed: Vec<_> =
