@@ -108,6 +108,10 @@ pub fn compare(
             named(&left_out)
         ));
     }
+    let unreadable: usize = dependents().map(|dependents| dependents.unreadable).sum();
+    if unreadable > 0 && !is_covered {
+        report.skip(format!("{} that could not be read", counted(unreadable, "path")));
+    }
     if part.dependents.is_none() && !is_built {
         report.skip(
             "the files that depend on the change, as the server was not ready to name them".into(),

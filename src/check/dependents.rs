@@ -21,7 +21,7 @@ use crate::{
         modules::{is_compiled_alone, is_part_of_folder, module_name},
         symbols,
         target::Target,
-        words::{is_comment, occurrences, words},
+        words::{first_on_each_line, is_comment, occurrences, words},
     },
     servers::Site,
 };
@@ -50,6 +50,16 @@ pub struct Dependents {
     pub past_limit: Vec<PathBuf>,
     /// Neither the server nor a build looks at these.
     pub beyond: Vec<PathBuf>,
+    /// How many paths could not be searched for dependents.
+    pub unreadable: usize,
+}
+
+struct Candidates {
+    /// How likely each file is to depend on the change.
+    scores: BTreeMap<PathBuf, u32>,
+    /// The names that were looked for, with those that they are re-exported by.
+    names: Vec<String>,
+    unreadable: usize,
 }
 
 pub(super) async fn find(
@@ -74,12 +84,14 @@ pub(super) async fn find(
     for change in shared.clone().filter(is_outlined).take(MAX_OUTLINES) {
         declarations.extend(touched(view, change, &mut names).await?);
     }
-    names.extend(shared.copied().flat_map(newly_declared));
+    names.extend(shared.clone().copied().flat_map(newly_declared));
+    names.extend(shared.copied().flat_map(touched_macros));
     let paths = causes.iter().flat_map(|change| [&change.file.path, change.final_path()]);
     let modules: Vec<_> =
         paths.filter_map(|file| module_name(file)).collect::<BTreeSet<_>>().into_iter().collect();
 
-    let (mut scores, names) = candidates(call, site, view, &modules, names).await?;
+    let Candidates { mut scores, names, unreadable } =
+        candidates(call, site, view, &modules, names).await?;
     let room = view.open_budget().saturating_sub(changes.len());
     let is_built = view.builds_project() && !dry_run;
     let limit = match mode {
@@ -121,23 +133,21 @@ pub(super) async fn find(
     ranked.sort_by_key(|(_, score)| std::cmp::Reverse(*score));
     let mut files: Vec<_> = ranked.into_iter().map(|(file, _)| file).collect();
     let past_limit = files.split_off(files.len().min(limit));
-    Ok(Dependents { files, past_limit, beyond })
+    Ok(Dependents { files, past_limit, beyond, unreadable })
 }
 
-/// The files that import one of `modules` or mention one of `names`, with a score for how likely
-/// each is to depend on them. The names come back with those that they are re-exported by.
+/// The files that import one of `modules` or mention one of `names`.
 async fn candidates(
     call: &Call,
     site: &Site,
     view: &View,
     modules: &[String],
     names: BTreeSet<String>,
-) -> Result<(BTreeMap<PathBuf, u32>, Vec<String>), Fault> {
+) -> Result<Candidates, Fault> {
     let mut scores = BTreeMap::<PathBuf, u32>::new();
     let mut aliases = BTreeSet::new();
-    for (count, file) in
-        mentions::files_with(call, site, modules).await?.files.into_iter().enumerate()
-    {
+    let importers = mentions::files_with(call, site, modules).await?;
+    for (count, file) in importers.files.into_iter().enumerate() {
         // A module's name is often a common word. Past the limit, a mention counts unread.
         let source = (count < MAX_READ_FILES).then(|| view.source(&file).ok()).flatten();
         let imports = source.as_ref().map(|source| import_lines(&source.text, modules));
@@ -149,17 +159,18 @@ async fn candidates(
         }
     }
     let names: Vec<_> = names.into_iter().chain(aliases).take(MAX_NAMES).collect();
-    for file in mentions::files_with(call, site, &names).await?.files {
+    let users = mentions::files_with(call, site, &names).await?;
+    for file in users.files {
         *scores.entry(file).or_default() += 1;
     }
-    Ok((scores, names))
+    Ok(Candidates { scores, names, unreadable: importers.unreadable.max(users.unreadable) })
 }
 
 /// The lines of `text` that import one of `modules`. In a list of imports, a line holds just one.
 fn import_lines<'a>(text: &'a Text, modules: &[String]) -> Vec<&'a str> {
     let numbers: BTreeSet<_> = modules
         .iter()
-        .flat_map(|module| occurrences(text.as_str(), module))
+        .flat_map(|module| first_on_each_line(text.as_str(), module))
         .map(|at| text.point(at).line)
         .collect();
     let is_import = |line: &&str| {
@@ -234,6 +245,25 @@ async fn touched(
         names.extend(removed.into_iter().take(MAX_NAMES).filter(is_gone).map(str::to_owned));
     }
     Ok(symbols.into_iter().map(|symbol| Target::at(file, text.clone(), symbol.name_at)).collect())
+}
+
+/// The C macros whose definition `change` touches. An outline has none of them.
+fn touched_macros(change: &Change) -> Vec<String> {
+    let defined_by = |line: &str| {
+        let mut directive = words(line.trim_start().strip_prefix('#')?);
+        directive.next().filter(|word| ["define", "undef"].contains(word))?;
+        directive.next().map(str::to_owned)
+    };
+    let mut names = Vec::new();
+    for hunk in &change.hunks {
+        for (text, indexes) in [(&change.old_text, &hunk.old), (&change.new_text, &hunk.new)] {
+            let above = (1..=indexes.start).rev().filter_map(|number| text.line(number));
+            let opening = above.take_while(|line| line.trim_end().ends_with('\\')).last();
+            let within = indexes.clone().filter_map(|index| text.line(index + 1));
+            names.extend(opening.into_iter().chain(within).filter_map(defined_by));
+        }
+    }
+    names
 }
 
 /// The names that `change` declares, which can mend or clash with code that does not import them.
