@@ -144,13 +144,17 @@ fn on_line(
     // In `cart.total` the last name is the one meant.
     let name = words(symbol).last().unwrap_or(symbol);
     let name_in_symbol = symbol.rfind(name).unwrap_or(0);
+    // A name that is in the file as written is not a misspelling of another.
+    let is_misspelt = || occurrences(text.as_str(), name).next().is_none();
     let lowered = source.to_ascii_lowercase();
     let tiers: [Vec<usize>; 3] = [
         occurrences(source, symbol).map(|at| at + name_in_symbol).collect(),
         occurrences(source, name).collect(),
         occurrences(&lowered, &name.to_ascii_lowercase()).collect(),
     ];
-    let Some(found) = tiers.into_iter().find(|found| !found.is_empty()) else {
+    let is_exact = !tiers[1].is_empty();
+    let found = tiers.into_iter().find(|found| !found.is_empty());
+    let Some(found) = found.filter(|_| is_exact || is_misspelt()) else {
         return Err(format!(
             "`{symbol}` is not on line {line}:\n{shown}\n{}",
             suggestions(text, name, line)
