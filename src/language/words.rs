@@ -37,15 +37,32 @@ pub fn in_code<'a>(
     language: &str,
 ) -> impl Iterator<Item = usize> + use<'a> {
     let marker = line_comment(language);
+    // Each stretch of text is read once, as one line may hold a million mentions.
+    let (mut read, mut line_start, mut is_block_open) = (0, 0, false);
     occurrences(text, symbol).filter(move |&at| {
-        let lead = text[text[..at].rfind(['\n', '\r']).map_or(0, |end| end + 1)..at].trim_start();
-        let is_in_block = || {
-            marker == "//"
-                && lead.starts_with(['/', '*'])
-                && text[..at].rfind("/*").is_some_and(|start| !text[start..at].contains("*/"))
+        let stretch = &text[read..at];
+        line_start = stretch.rfind(['\n', '\r']).map_or(line_start, |end| read + end + 1);
+        is_block_open = match stretch.rfind("/*") {
+            Some(start) => !stretch[start..].contains("*/"),
+            None => is_block_open && !stretch.contains("*/"),
         };
+        read = at;
+        let lead = text[line_start..at].trim_start();
+        let is_in_block = marker == "//" && lead.starts_with(['/', '*']) && is_block_open;
         // `//go:linkname` and its kin are code.
-        lead.starts_with("//go:") || !lead.starts_with(marker) && !is_in_block()
+        lead.starts_with("//go:") || !lead.starts_with(marker) && !is_in_block
+    })
+}
+
+/// The first occurrence of `symbol` on each line that has one.
+pub fn first_on_each_line<'a>(text: &'a str, symbol: &'a str) -> impl Iterator<Item = usize> {
+    let mut line_end = 0;
+    occurrences(text, symbol).filter(move |&at| {
+        let is_first = at >= line_end;
+        if is_first {
+            line_end = text[at..].find(['\n', '\r']).map_or(text.len(), |length| at + length);
+        }
+        is_first
     })
 }
 
@@ -77,5 +94,10 @@ mod tests {
         assert_eq!(count("// n\n/* n\n * n\n */", "c"), 0);
         assert_eq!(count("# n\nx = (1\n  // n)", "python"), 1);
         assert_eq!(count("//go:linkname n\n// n", "go"), 1);
+    }
+
+    #[test]
+    fn a_line_counts_once() {
+        assert!(first_on_each_line("n n\r\nn\nk\nk n n", "n").eq([0, 5, 11]));
     }
 }

@@ -12,7 +12,7 @@ use crate::{
     Call, Result,
     call::blocking,
     edit::Plan,
-    language::words::{is_comment, occurrences},
+    language::words::{first_on_each_line, is_comment},
     paths,
     render::{
         excerpt,
@@ -73,11 +73,9 @@ impl OldName {
                 else {
                     continue;
                 };
-                let mut points: Vec<_> =
-                    occurrences(text.as_str(), &self.name).map(|at| text.point(at)).collect();
-                points.dedup_by_key(|point| point.line);
+                let points = first_on_each_line(text.as_str(), &self.name).map(|at| text.point(at));
                 let path = call.shown(&path);
-                found.extend(points.into_iter().map(|point| Mention {
+                found.extend(points.map(|point| Mention {
                     path: path.clone(),
                     point,
                     text: excerpt(text.line(point.line).unwrap_or_default(), point.column),
