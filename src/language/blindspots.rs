@@ -10,13 +10,14 @@ use futures_util::future::try_join_all;
 
 use super::{
     Fault,
+    call_syntax::is_called,
     features::DEFINITION,
     locations::{Location, Locations},
     symbols,
     target::Target,
     unexamined::Unexamined,
     usages::Usages,
-    words::{in_code, occurrences, word_around},
+    words::{in_code, occurrences},
 };
 
 /// How many mentions are looked up one by one.
@@ -100,12 +101,8 @@ pub async fn calls(view: &View, references: Locations) -> Result<Locations, Faul
         let offsets = in_file
             .iter()
             .map(|place| (place, source.text.offset_of_position(place.position, view.units())));
-        let is_called = |offset: usize| {
-            text[word_around(text, offset).end..]
-                .trim_start_matches(['?', '.', '!'])
-                .starts_with(['(', '<', '`'])
-        };
-        let called: Vec<_> = offsets.filter(|(_, offset)| is_called(*offset)).collect();
+        let language = view.language_of(file);
+        let called: Vec<_> = offsets.filter(|(_, at)| is_called(text, *at, language)).collect();
         if called.is_empty() {
             continue;
         }

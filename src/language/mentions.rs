@@ -7,9 +7,10 @@ use std::{
     collections::HashSet,
     ffi::OsStr,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
-use bifrost_actors::backend::View;
+use bifrost_actors::{backend::View, text::Text};
 
 use super::{
     Fault, blindspots,
@@ -37,6 +38,17 @@ pub async fn files_with(
     }
     Ok(search::files_mentioning(call, &site.tree, words, &site.family.searched_extensions())
         .await?)
+}
+
+/// The root's own sources that hold one of `phrases`.
+pub(super) async fn texts_with(
+    Usages { call, site, view }: Usages<'_>,
+    phrases: &[String],
+) -> Result<Vec<(PathBuf, Arc<Text>)>, Fault> {
+    let mut files = files_with(call, site, phrases).await?.files;
+    files.retain(|file| file.starts_with(&site.root) && site.family.handles(file));
+    let with_text = |file: PathBuf| view.source(&file).ok().map(|source| (file, source.text));
+    Ok(files.into_iter().filter_map(with_text).collect())
 }
 
 /// Asks, brings in the files that the answer may have skipped, and asks again if there were any.

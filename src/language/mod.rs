@@ -1,8 +1,11 @@
 //! Asking language servers: finding the backend, aiming at a symbol, and making answers complete.
 
+mod aliases;
 mod attempt;
 pub mod blindspots;
+mod call_syntax;
 pub mod calls;
+mod classes;
 pub mod declaration;
 pub mod features;
 pub mod folder;

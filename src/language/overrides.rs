@@ -16,15 +16,14 @@ use bifrost_actors::{
 
 use super::{
     Fault,
+    classes::base_name_ends,
     features::DEFINITION,
-    relatives::{MAX_CANDIDATES, Relatives, words_in_phrase},
+    mentions::texts_with,
+    relatives::Relatives,
     target::Target,
     usages::Usages,
-    words::is_comment,
+    words::{is_comment, occurrences},
 };
-
-/// Bounds the walk up from one class.
-const MAX_ANCESTORS: usize = 64;
 
 /// A class, by its file and the line of its header.
 type Class = (PathBuf, usize);
@@ -37,9 +36,13 @@ pub async fn add(
 ) -> Result<(), Fault> {
     let view = usages.view;
     let mut methods = Vec::new();
-    for method in words_in_phrase(usages, &format!("def {}", target.name), "def ".len()).await? {
-        let class = class_around(&method.text, method.point().line);
-        methods.extend(class.map(|line| ((method.file.clone(), line), method)));
+    let phrase = format!("def {}", target.name);
+    for (file, text) in texts_with(usages, std::slice::from_ref(&phrase)).await? {
+        for at in occurrences(text.as_str(), &phrase) {
+            let method = Target::at(&file, text.clone(), at + "def ".len());
+            let class = class_around(&text, method.point().line);
+            methods.extend(class.map(|line| ((file.clone(), line), method)));
+        }
     }
     // Special methods are called by syntax, not by name.
     if methods.len() < 2 || target.name.starts_with("__") {
@@ -53,12 +56,7 @@ pub async fn add(
     };
     let Some(own) = methods.iter().position(|(_, method)| is_own(method)) else { return Ok(()) };
     methods.swap(0, own);
-    relatives.unexamined.extend(
-        methods
-            .split_off(methods.len().min(MAX_CANDIDATES))
-            .into_iter()
-            .map(|(_, method)| method.file),
-    );
+    relatives.cut_short(&mut methods, |(_, method)| method.file);
 
     let declaring: HashSet<Class> = methods.iter().map(|(class, _)| class.clone()).collect();
     let mut known_bases = HashMap::new();
@@ -85,7 +83,7 @@ async fn ancestors(
     known_bases: &mut HashMap<Class, Vec<Class>>,
 ) -> Result<HashSet<Class>, Fault> {
     let (mut found, mut next) = (HashSet::new(), vec![class]);
-    while let Some(class) = next.pop().filter(|_| found.len() < MAX_ANCESTORS) {
+    while let Some(class) = next.pop() {
         if !known_bases.contains_key(&class) {
             known_bases.insert(class.clone(), bases(view, &class).await?);
         }
@@ -112,29 +110,6 @@ async fn bases(view: &View, (file, line): &Class) -> Result<Vec<Class>, Fault> {
         bases.extend(places.map(|place| (place.file, place.position.line as usize + 1)));
     }
     Ok(bases)
-}
-
-/// Where each base's name ends in a class header, as after `Base` in `class C(m.Base[T]):`.
-fn base_name_ends(header: &str) -> Vec<usize> {
-    let (mut ends, mut open) = (Vec::new(), Vec::new());
-    for (at, character) in
-        header.char_indices().filter(|_| header.trim_start().starts_with("class "))
-    {
-        if open == ['('] && matches!(character, ',' | '[' | ')') {
-            let name = header[..at].trim_end();
-            ends.extend(
-                name.ends_with(|last: char| last.is_alphanumeric() || last == '_')
-                    .then_some(name.len()),
-            );
-        }
-        match character {
-            '(' | '[' => open.push(character),
-            ')' | ']' => _ = open.pop(),
-            ':' if open.is_empty() => break,
-            _ => {}
-        }
-    }
-    ends
 }
 
 /// The line of the class that directly holds the `def` on `line`.

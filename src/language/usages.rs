@@ -1,5 +1,7 @@
 //! Every use of a symbol: the server's answer, with what it skips and what it keeps apart.
 
+use std::collections::HashSet;
+
 use bifrost_actors::backend::View;
 
 use super::{
@@ -7,7 +9,8 @@ use super::{
     features::{IMPLEMENTATION, REFERENCES},
     locations::Locations,
     mentions::complete,
-    namesakes, relatives,
+    namesakes,
+    relatives::{self, MAX_CANDIDATES},
     target::Target,
     unexamined::Unexamined,
 };
@@ -42,8 +45,8 @@ impl Usages<'_> {
                 merge(&mut found, self.own_references(relative).await?);
             }
         }
-        if let Some(class) = &relatives.class {
-            merge(&mut found, self.calls_among_references(class).await?);
+        if let Some(class) = relatives.class {
+            merge(&mut found, self.constructions(class, &target.name).await?);
         }
         found.1.over_limit.extend(relatives.unexamined);
         Ok(found)
@@ -59,8 +62,8 @@ impl Usages<'_> {
             };
             merge(&mut found, more);
         }
-        if let Some(class) = &relatives.class {
-            merge(&mut found, self.calls_among_references(class).await?);
+        if let Some(class) = relatives.class {
+            merge(&mut found, self.constructions(class, &target.name).await?);
         }
         found.1.over_limit.extend(relatives.unexamined);
         Ok(found)
@@ -91,7 +94,25 @@ impl Usages<'_> {
         Ok((found, unexamined))
     }
 
-    /// For an alias or a class, which a call hierarchy may not take for a function.
+    /// The calls to `class`, by any name, and to the subclasses that inherit its `constructor`.
+    async fn constructions(self, class: Target, constructor: &str) -> Result<Found, Fault> {
+        let (mut found, mut classes) = (Found::default(), vec![class]);
+        let mut seen = HashSet::new();
+        while let Some(class) = classes.pop() {
+            if !seen.insert((class.file.clone(), class.offset)) {
+                continue;
+            } else if seen.len() > MAX_CANDIDATES {
+                found.1.over_limit.push(class.file);
+                continue;
+            }
+            let (uses, unexamined) = Box::pin(self.references(&class)).await?;
+            classes.extend(relatives::heirs(self.view, &uses, constructor).await?);
+            merge(&mut found, (blindspots::calls(self.view, uses).await?, unexamined));
+        }
+        Ok(found)
+    }
+
+    /// For an alias, which a call hierarchy may not take for a function.
     async fn calls_among_references(self, target: &Target) -> Result<Found, Fault> {
         let (references, unexamined) = self.own_references(target).await?;
         Ok((blindspots::calls(self.view, references).await?, unexamined))

@@ -14,9 +14,9 @@ mod hovers;
 mod manual;
 mod naming;
 mod official_client;
-mod privacy;
 #[path = "../support/projects.rs"]
 mod projects;
+mod reach;
 mod recovery;
 mod refactor;
 mod renames;
