@@ -49,7 +49,8 @@ pub async fn serve(session: &Session) -> Result<Status> {
     }
     let (bifrost, home) = (&session.bifrost, &session.bifrost.0.home);
     let profile = Profile::of(bifrost)?;
-    if let Ok(Some(twin)) = remote::find_serve(home, || Some(profile.clone())).await {
+    let twin = remote::find_serve(home, || Some(profile.clone())).await;
+    if let Ok(Some(twin)) = twin {
         return Err(Error::Failed(format!(
             "`bifrost serve` is already running with this configuration, as process {}.",
             twin.pid
@@ -63,6 +64,13 @@ pub async fn serve(session: &Session) -> Result<Status> {
         ))
     })?;
     let mut warnings = bifrost.0.families()?.config.warnings.clone();
+    // Refusing would leave commands to wait for the frozen one, and to start their own servers.
+    if let Err(pid) = twin {
+        warnings.push(format!(
+            "another `bifrost serve` (process {pid}) does not answer. If it has this \
+             configuration, end it"
+        ));
+    }
     if !bifrost.0.trusted.is_empty() {
         warnings.push("--trust has no effect here, as each command brings its own trust".into());
     }

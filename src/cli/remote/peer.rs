@@ -17,10 +17,9 @@ use super::{
 };
 use crate::tools::BackendStatus;
 
-/// What a frozen `bifrost serve` costs each command.
-const GREETING_TIME: Duration = Duration::from_millis(500);
-/// A survey has nothing to fall back on, so it waits longer.
-const SURVEY_GREETING_TIME: Duration = Duration::from_secs(2);
+/// What a frozen host costs each command. With less, a loaded machine would pass for one, and its
+/// commands would add to the load with servers of their own.
+const GREETING_TIME: Duration = Duration::from_secs(2);
 const MAX_GREETING_BYTES: usize = 1 << 20;
 /// A host that misses this many pulses in a row is frozen.
 const MISSED_PULSES: u32 = 5;
@@ -36,13 +35,13 @@ pub struct Peer {
 
 impl Peer {
     /// `None` if nothing listens at `address`.
-    async fn reach(address: &Address, patience: Duration) -> io::Result<Option<Self>> {
+    async fn reach(address: &Address) -> io::Result<Option<Self>> {
         let greet = async {
             let Some(mut stream) = socket::connect(address).await? else { return Ok(None) };
             let hello = Frame::read(&mut stream, MAX_GREETING_BYTES).await?.parse()?;
             Ok(Some(Self { pid: address.pid, hello, stream }))
         };
-        timeout(patience, greet).await.unwrap_or_else(|_| Err(silence()))
+        timeout(GREETING_TIME, greet).await.unwrap_or_else(|_| Err(silence()))
     }
 
     pub(super) async fn send(&mut self, frame: &Frame) -> io::Result<()> {
@@ -97,9 +96,7 @@ pub async fn find_serve(
     let profile = &profile;
     let mut attempts: Vec<_> = addresses
         .iter()
-        .map(|address| {
-            Box::pin(async move { (address, Peer::reach(address, GREETING_TIME).await) })
-        })
+        .map(|address| Box::pin(async move { (address, Peer::reach(address).await) }))
         .collect();
     let mut outcome = Ok(None);
     while !attempts.is_empty() {
@@ -145,7 +142,7 @@ impl Process {
 /// Every process that listens under `home`, with its backends.
 pub async fn survey(home: &Path) -> Vec<Process> {
     let visit = async |address: Address| {
-        let peer = Peer::reach(&address, SURVEY_GREETING_TIME).await.transpose()?;
+        let peer = Peer::reach(&address).await.transpose()?;
         let hello = peer.as_ref().ok().map(|peer| peer.hello.clone());
         let backends = async { peer?.ask(&Request::Status).await }.await;
         Some(Process {
@@ -181,7 +178,7 @@ pub async fn restart(address: &Address, backend: &BackendStatus) -> io::Result<b
 
 /// `None` if the process has ended.
 async fn order<T: DeserializeOwned>(address: &Address, request: &Request) -> io::Result<Option<T>> {
-    match Peer::reach(address, SURVEY_GREETING_TIME).await? {
+    match Peer::reach(address).await? {
         Some(peer) => peer.ask(request).await.map(Some),
         None => Ok(None),
     }
