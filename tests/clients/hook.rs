@@ -1,22 +1,27 @@
 //! What the hook flags, and how it says so.
 
-use std::process::Command;
+use std::sync::RwLock;
 
 use serde_json::{Value, json};
 
 use crate::support::{Ran, Sandbox, assert_has};
 
+/// The hook passes whatever it has not judged in a second. A test that keeps the processors busy
+/// holds this alone, and each run whose judgement counts shares it.
+pub static PROCESSORS: RwLock<()> = RwLock::new(());
+
 /// A repository in which everything but `build.log` is tracked.
 pub fn project() -> Sandbox {
     let sandbox = Sandbox::new(&[("a.txt", "a\n"), ("src/m.c", "a\n"), ("my café/[id].ts", "a\n")]);
-    git(&sandbox, &["init", "-q"]);
-    git(&sandbox, &["add", "."]);
+    sandbox.git(&["init", "-q"]);
+    sandbox.git(&["add", "."]);
     sandbox.write("build.log", "old\n");
     sandbox
 }
 
-fn git(sandbox: &Sandbox, arguments: &[&str]) {
-    Ran::of(Command::new("git").args(arguments).current_dir(&sandbox.dir)).ok();
+pub fn run(sandbox: &Sandbox, arguments: &[&str], input: impl AsRef<[u8]>) -> Ran {
+    let _shared = PROCESSORS.read();
+    sandbox.run_with_input(arguments, input)
 }
 
 pub fn event(sandbox: &Sandbox, tool: &str, input: Value) -> String {
@@ -27,6 +32,13 @@ pub fn event(sandbox: &Sandbox, tool: &str, input: Value) -> String {
 /// Whether the hook denies `input`. Either way it must succeed and keep stderr clean.
 #[track_caller]
 pub fn denies(sandbox: &Sandbox, input: impl AsRef<[u8]>) -> bool {
+    let _shared = PROCESSORS.read();
+    denies_under_load(sandbox, input)
+}
+
+/// [`denies`], for the holder of [`PROCESSORS`].
+#[track_caller]
+pub fn denies_under_load(sandbox: &Sandbox, input: impl AsRef<[u8]>) -> bool {
     let ran = sandbox.run_with_input(&["hook", "route-edits"], &input);
     let shown = String::from_utf8_lossy(input.as_ref());
     assert_eq!((ran.code, ran.stderr.as_str()), (Some(0), ""), "{shown:.500}");
@@ -45,6 +57,16 @@ fn check(tool: &str, flagged: bool, commands: &[&str]) {
         denies(&sandbox, event(&sandbox, tool, json!({"command": command}))) != flagged
     };
     assert_eq!(commands.iter().filter(wrong).collect::<Vec<_>>(), [&""; 0]);
+}
+
+/// The hook also passes what it cannot parse in time, so each command is tried again with an edit
+/// after it, which must be found.
+#[track_caller]
+fn check_understood_and_passed(tool: &str, commands: &[&str]) {
+    check(tool, false, commands);
+    let controls = commands.iter().map(|command| format!("{command}\nsed -i s/a/b/ a.txt"));
+    let controls: Vec<_> = controls.collect();
+    check(tool, true, &Vec::from_iter(controls.iter().map(String::as_str)));
 }
 
 pub const BASH_EDITS: &[&str] = &[
@@ -83,7 +105,6 @@ fn other_bash_commands_pass() {
         "echo \"sed -i x\"",
         "echo sed -i x # sed -i",
         "git commit -m 'stop using sed -i > a.txt'",
-        "sed -i s/a/b/ a.txt # shell-edit",
         "sed -n '/-i/p' a.txt | grep -i a",
         "sed -es/i/j/ a.txt",
         "perl -Mstrict -Ilib -ne print a.txt",
@@ -98,10 +119,10 @@ fn other_bash_commands_pass() {
         "echo x > src",
         "[[ b > a.txt ]]",
         "ssh host sed -i s/a/b/ a.txt",
-        "sed -i 'unclosed a.txt",
         "",
     ];
-    check("Bash", false, &commands);
+    check_understood_and_passed("Bash", &commands);
+    check("Bash", false, &["sed -i s/a/b/ a.txt # shell-edit", "sed -i 'unclosed a.txt"]);
 }
 
 pub const POWERSHELL_EDITS: &[&str] = &[
@@ -127,9 +148,9 @@ fn other_powershell_commands_pass() {
         "Get-Content a.txt > build.log # > a.txt",
         "<# Set-Content a.txt x #> Get-Help Set-Content",
         "@\"\nSet-Content a.txt x\n\"@ | Out-File new.ps1",
-        "Set-Content a.txt x # shell-edit",
     ];
-    check("PowerShell", false, &commands);
+    check_understood_and_passed("PowerShell", &commands);
+    check("PowerShell", false, &["Set-Content a.txt x # shell-edit"]);
 }
 
 #[test]
@@ -153,7 +174,7 @@ fn soft_mode_advises_and_decides_nothing() {
     let sandbox = project();
     let input = event(&sandbox, "Bash", json!({"command": "sed -i s/a/b/ a.txt"}));
     let answer = |arguments: &[&str]| -> Value {
-        serde_json::from_str(&sandbox.run_with_input(arguments, &input).ok()).unwrap()
+        serde_json::from_str(&run(&sandbox, arguments, &input).ok()).unwrap()
     };
     let hard = answer(&["hook", "route-edits"]);
     let advice = hard["hookSpecificOutput"]["permissionDecisionReason"].as_str().unwrap();
@@ -180,9 +201,9 @@ fn wrong_arguments_neither_block_nor_deny() {
 #[test]
 fn a_repository_cannot_make_the_hook_run_its_program() {
     let sandbox = project();
-    git(&sandbox, &["config", "core.fsmonitor", "touch marker; false"]);
+    sandbox.git(&["config", "core.fsmonitor", "touch marker; false"]);
     assert!(denies(&sandbox, event(&sandbox, "Bash", json!({"command": "echo > a.txt"}))));
     assert!(!sandbox.dir.join("marker").exists());
-    git(&sandbox, &["ls-files"]);
+    sandbox.git(&["ls-files"]);
     assert!(sandbox.dir.join("marker").exists(), "plain git runs it");
 }

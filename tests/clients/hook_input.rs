@@ -2,7 +2,10 @@
 
 use serde_json::json;
 
-use crate::hook::{BASH_EDITS, POWERSHELL_EDITS, denies, event, project};
+use crate::{
+    hook::{BASH_EDITS, POWERSHELL_EDITS, PROCESSORS, denies, denies_under_load, event, project},
+    support::Running,
+};
 
 #[test]
 fn malformed_events_pass() {
@@ -30,6 +33,7 @@ fn deep_nesting_passes() {
     let sandbox = project();
     let openers =
         ["(", "{ ", "$(", "${a:-", "$[", "$((", "\"$(", "if ", "! ", "<(", "[[ ( ", "find -exec "];
+    let _alone = PROCESSORS.write();
     std::thread::scope(|scope| {
         for opener in openers {
             let sandbox = &sandbox;
@@ -37,7 +41,7 @@ fn deep_nesting_passes() {
             scope.spawn(move || {
                 for depth in [300, 999, 3999, 60_000] {
                     let input = event(sandbox, "Bash", json!({"command": opener.repeat(depth)}));
-                    assert!(!denies(sandbox, input), "{opener} x {depth}");
+                    assert!(!denies_under_load(sandbox, input), "{opener} x {depth}");
                 }
             });
         }
@@ -58,12 +62,10 @@ fn commands_that_stall_or_panic_the_parser_pass() {
 
 #[test]
 fn input_that_never_ends_passes() {
-    use std::process::Stdio;
     let sandbox = project();
-    let mut child =
-        sandbox.command(&["hook", "route-edits"]).stdin(Stdio::piped()).spawn().unwrap();
-    let _open = child.stdin.take();
-    assert!(child.wait().unwrap().success());
+    let mut hook = Running::spawn(sandbox.command(&["hook", "route-edits"]));
+    let _open = hook.child().stdin.take();
+    assert_eq!(hook.finish().ok(), "");
 }
 
 /// `BIFROST_TEST_ROUNDS` makes a longer run.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
-    hook::{event, project},
+    hook::{event, project, run},
     support::assert_has,
 };
 
@@ -20,7 +20,7 @@ fn the_plugins_hook_advises_and_the_other_denies() {
         let arguments: Vec<_> = command.strip_prefix("bifrost ").unwrap().split(' ').collect();
         for tool in rule["matcher"].as_str().unwrap().split('|') {
             let input = json!({"file_path": "a.txt", "command": "echo x > a.txt"});
-            let answer = sandbox.run_with_input(&arguments, event(&sandbox, tool, input)).ok();
+            let answer = run(&sandbox, &arguments, event(&sandbox, tool, input)).ok();
             assert_has(&answer, &[field]);
         }
     }
@@ -28,7 +28,7 @@ fn the_plugins_hook_advises_and_the_other_denies() {
 
 #[test]
 fn the_manifest_has_the_crates_version() {
-    let manifest: Value =
-        serde_json::from_str(include_str!("../../.claude-plugin/plugin.json")).unwrap();
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/.claude-plugin/plugin.json");
+    let manifest: Value = serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap();
     assert_eq!(manifest["version"], env!("CARGO_PKG_VERSION"));
 }

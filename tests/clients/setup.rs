@@ -10,13 +10,10 @@ const PROGRAM: &str = env!("CARGO_BIN_EXE_bifrost");
 const VSCODE: (&str, &str) = ("vscode", ".vscode/mcp.json");
 const CODEX: (&str, &str) = ("codex", ".codex/config.toml");
 
-/// `bifrost setup`, with this binary on `PATH` and no client's folder redirected.
+/// `bifrost setup`, with this binary on `PATH`.
 fn command(sandbox: &Sandbox, arguments: &[&str]) -> std::process::Command {
     let mut command = sandbox.command(&[&["setup"], arguments].concat());
     command.env("PATH", Path::new(PROGRAM).parent().unwrap());
-    for variable in ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"] {
-        command.env_remove(variable);
-    }
     command
 }
 

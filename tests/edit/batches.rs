@@ -166,11 +166,11 @@ fn concurrent_edits_from_two_processes_all_land() {
 fn a_large_result_stays_within_the_budget_and_counts_the_rest() {
     let project = Project::with("some old text\n\n".repeat(5000));
     let text = project.edit("[a]\nFIND \"old\" EXPECT 5000\n+new");
-    assert!(text.len() < 40_000, "{}", text.len());
+    assert!(text.len() < MAX_RESULT_BYTES, "{}", text.len());
     assert_has(&text, &["5000 hunks", "hunks not shown; read offset=", "undo: "]);
     let patch: String = (0..3000).map(|n| format!("[missing{n}]\nREM\n")).collect();
     let text = project.refused(&patch, &["more failures", "retry: "]);
-    assert!(text.len() < 40_000, "{}", text.len());
+    assert!(text.len() < MAX_RESULT_BYTES, "{}", text.len());
 }
 
 #[test]

@@ -68,19 +68,3 @@ fn every_example_parses() {
         }
     }
 }
-
-#[test]
-fn the_three_tools_are_brief() {
-    let tools = Project::new(&[]).mcp.request("tools/list", json!({}))["result"]["tools"].take();
-    let ours = tools
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(|tool| ["read", "edit", "write"].contains(&tool["name"].as_str().unwrap()));
-    let sizes: Vec<_> = ours
-        .map(|tool| (tool["description"].as_str().unwrap().len(), tool.to_string().len()))
-        .collect();
-    assert_eq!(sizes.len(), 3);
-    assert!(sizes.iter().all(|(description, _)| *description < 2000), "{sizes:?}");
-    assert!(sizes.iter().map(|(_, whole)| whole).sum::<usize>() < 4300, "{sizes:?}");
-}

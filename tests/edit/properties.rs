@@ -1,7 +1,5 @@
 //! Random patches against a naive model that keeps a list of lines.
 
-use std::process::Command;
-
 use fastrand::Rng;
 use serde_json::{Value, json};
 
@@ -192,9 +190,8 @@ fn random_patches_agree_with_the_model_with_git_and_with_undo() {
         assert_eq!(project.snapshot(), before, "seed {seed}");
 
         let diff: String = files.iter().map(|file| file["diff"].as_str().unwrap()).collect();
-        let mut git = Command::new("git");
-        git.args(["-c", "core.autocrlf=false", "apply", "--whitespace=nowarn"])
-            .current_dir(&project.dir);
+        let mut git = git(&project.dir);
+        git.args(["apply", "--whitespace=nowarn"]);
         let ran =
             Ran::with_input(git.env("GIT_CEILING_DIRECTORIES", &project.top), diff.as_bytes());
         assert_eq!(ran.code, Some(0), "seed {seed}: {}\n{diff}", ran.stderr);

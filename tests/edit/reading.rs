@@ -27,7 +27,7 @@ fn following_the_offsets_gives_every_line_once() {
     let (mut offset, mut seen) = (Some(1), Vec::new());
     while offset.is_some() {
         let text = project.mcp.ok("read", json!({ "path": "a", "offset": offset, "limit": 0 }));
-        assert!(text.len() < 40_000);
+        assert!(text.len() < MAX_RESULT_BYTES);
         seen.extend(text.lines().filter_map(|row| Some(row.split_once(':')?.1.to_owned())));
         offset = text.rsplit_once("offset=").map(|(_, next)| next.parse::<usize>().unwrap());
     }
@@ -49,7 +49,11 @@ fn a_very_long_line_is_cut_and_cannot_be_pasted_back() {
 #[test]
 fn what_is_not_a_text_file_is_refused() {
     let project = Project::new(&[("binary", "a\0b"), ("folder/a", "")]);
-    for (path, cause) in [("binary", "binary"), ("folder", "folder"), ("missing", "no such file")] {
+    for (path, cause) in [
+        ("binary", "it is a binary file"),
+        ("folder", "it is a folder"),
+        ("missing", "no such file"),
+    ] {
         assert_has(&project.mcp.error("read", json!({ "path": path })), &[cause]);
         project.refused(&format!("[{path}]\nFIND \"a\"\n+b"), &[cause]);
     }

@@ -98,8 +98,8 @@ fn every_file_in_a_read_only_folder_is_refused_at_once_even_in_a_dry_run() {
             .unwrap()
             .success()
     );
-    let mut command = Command::new(program);
-    command.args(["edit", "--dry-run"]).current_dir(&project.dir);
+    let mut command = project.program(program);
+    command.args(["edit", "--dry-run"]);
     command.env("BIFROST_HOME", top.path().join("home"));
     // Root may write anywhere, so another user has to try.
     if rustix::process::geteuid().is_root() {
@@ -137,12 +137,7 @@ fn a_write_that_fails_half_way_fails_the_batch_or_only_its_file() {
     let patch = format!("[a]\nFIND \"a\"\n+x\n[b]\nFIND \"b\"\n+{}", "y".repeat(100_000));
     let limited = |mode| {
         let script = r#"trap "" XFSZ; ulimit -f 16; exec "$0" edit --mode "$1""#;
-        let mut shell = Command::new("sh");
-        shell.args(["-c", script, env!("CARGO_BIN_EXE_bifrost"), mode]);
-        Ran::with_input(
-            shell.current_dir(&project.dir).env("BIFROST_HOME", &project.home),
-            patch.as_bytes(),
-        )
+        Ran::with_input(project.shell(script).arg(mode), patch.as_bytes())
     };
     let ran = limited("atomic");
     assert_has(&ran.stderr, &["No files were changed.", "FAILED b: file too large"]);
@@ -173,9 +168,11 @@ fn after_a_real_kill_the_next_call_sees_all_or_none() {
         let watched = random.usize(..FILES).to_string();
         let is_time =
             || if round % 3 == 0 { pending.exists() } else { project.read(&watched) == b"new\n" };
-        while !is_time() && child.try_wait().unwrap().is_none() {
-            std::thread::yield_now();
-        }
+        processes::wait_or_kill(child.id(), || {
+            while !is_time() && child.try_wait().unwrap().is_none() {
+                std::thread::yield_now();
+            }
+        });
         child.kill().unwrap();
         child.wait().unwrap();
         interrupted += usize::from(pending.exists());

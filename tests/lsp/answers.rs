@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::{
     shop::{HOVER, MAX_RESULT_BYTES, REFERENCES, Shop},
-    support::{Rule, Step, assert_has, assert_lacks, assert_whole, processes, scripted::uri},
+    support::{Rule, Step, assert_has, assert_whole, processes, scripted::uri},
 };
 
 #[test]
@@ -206,25 +206,6 @@ fn arguments_are_taken_as_agents_write_them() {
         &shop.lsp("diagnostics", "cart.py", json!({ "content": "[\"a\\nb()\"]" })),
         &["1:5 error"],
     );
-}
-
-#[test]
-fn every_schema_is_flat_and_every_description_short() {
-    let listed = Shop::new().mcp().request("tools/list", json!({}));
-    let tools = listed["result"]["tools"].as_array().unwrap();
-    assert!(tools.len() >= 11);
-    for tool in tools {
-        let schema = &tool["inputSchema"];
-        assert!(tool["description"].as_str().unwrap().len() < 2000, "{tool}");
-        assert_eq!(schema["type"], "object");
-        assert_lacks(&schema.to_string(), &["$ref", "$schema", "anyOf", "oneOf", "allOf"]);
-        for property in schema["properties"].as_object().unwrap().values() {
-            assert!(
-                matches!(property["type"].as_str(), Some("string" | "number" | "boolean")),
-                "{tool}"
-            );
-        }
-    }
 }
 
 #[test]

@@ -10,7 +10,7 @@ use sysinfo::Signal;
 
 use crate::{
     shop::{Shop, hold},
-    support::{Rule, Step, assert_has, assert_whole, eventually, processes},
+    support::{Rule, Step, assert_has, assert_whole, eventually, pid_in, processes},
 };
 
 const ROOTS: [&str; 4] = ["a", "b", "c", "d"];
@@ -50,9 +50,7 @@ fn inject(shop: &Shop, root: &str, rng: &mut fastrand::Rng) {
     let signal = |signal| {
         // Status gives only a live child's id, where the log may give one that has been reused.
         let status = shop.mcp().ok("lsp_servers", json!({ "root": format!("../{root}") }));
-        let pid =
-            status.split_once(" pid=").and_then(|(_, rest)| rest.split(' ').next()?.parse().ok());
-        pid.inspect(|pid| processes::signal_if_alive(*pid, signal));
+        pid_in(&status).inspect(|pid| processes::signal_if_alive(*pid, signal));
     };
     let steps = match rng.u8(..100) {
         0..15 => return signal(Signal::Kill),
@@ -148,6 +146,8 @@ fn no_fault_gives_a_wrong_answer_or_leaves_anything_behind() {
     ask_all_then_stop();
     let is_bare = || processes::descendants(shop.mcp().pid()).is_empty();
     eventually("the end of every server", || is_bare().then_some(()));
+    let children = shop.server.wait_until_children_are_gone();
+    assert_eq!(children > 0, cfg!(target_os = "linux"));
     #[cfg(target_os = "linux")]
     eventually("the descriptors to close", || (descriptors(shop) <= before).then_some(()));
 }

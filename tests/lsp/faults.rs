@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::{
     shop::{CART, HOVER, MAX_RESULT_BYTES, REFERENCES, Shop, hold},
-    support::{Rule, Step, assert_has, eventually, processes},
+    support::{Rule, Step, assert_has, assert_no_defect, eventually, processes},
 };
 
 fn raw(bytes: impl Into<Vec<u8>>) -> Step {
@@ -13,7 +13,7 @@ fn raw(bytes: impl Into<Vec<u8>>) -> Step {
 
 /// The request that meets `fault` is answered by a new server, and status gives the reason.
 #[track_caller]
-fn check_survived(fault: impl Into<Vec<Step>>, reason: &str) {
+fn check_survived(fault: impl Into<Vec<Step>>, reason: &str) -> Shop {
     let shop = Shop::new();
     shop.server.add(Rule::on(REFERENCES, fault).once().blocking());
     shop.references("cart.py").assert_right();
@@ -21,6 +21,7 @@ fn check_survived(fault: impl Into<Vec<Step>>, reason: &str) {
     let pids = shop.pids("work");
     assert_eq!(pids.len(), 2);
     assert!(!processes::is_alive(pids[0]));
+    shop
 }
 
 #[test]
@@ -33,7 +34,8 @@ fn a_crash_is_survived() {
 
 #[test]
 fn a_crash_is_noticed_though_children_hold_the_pipes() {
-    check_survived([Step::SpawnChildren, Step::Exit(3)], "3)");
+    let shop = check_survived([Step::SpawnChildren, Step::Exit(3)], "3)");
+    assert!(shop.server.wait_until_children_are_gone() > 0);
 }
 
 #[test]
@@ -90,13 +92,8 @@ fn floods_and_stray_output_do_no_harm() {
 #[test]
 fn text_that_is_not_unicode_costs_only_its_characters() {
     let shop = Shop::new();
-    let body = [
-        br#"{"id":2,"result":{"contents":"cut \ud83d whole \ud83e\udd80 \\ud83d "#,
-        &b"\xFC\"}}"[..],
-    ]
-    .concat();
-    let header = format!("Content-Length: {}\r\n\r\n", body.len());
-    shop.server.add(Rule::on(HOVER, [raw(header), raw(body)]));
+    let result = [br#"{"contents":"cut \ud83d whole \ud83e\udd80 \\ud83d "#, &b"\xFC\"}"[..]];
+    shop.server.add(Rule::on(HOVER, [Step::RawResult(result.concat())]));
     let text = shop.lsp("hover", "cart.py", json!({ "line": 2, "symbol": "total" }));
     assert_has(&text, &["cut \u{fffd} whole 🦀 \\ud83d \u{fffd}"]);
 }
@@ -200,9 +197,8 @@ fn well_framed_nonsense_never_stops_an_answer() {
     let operations = "hover definition typeDefinition implementation references incomingCalls \
         outgoingCalls documentSymbol workspaceSymbol diagnostics";
     let is_sound = |text: &str| {
-        !text.contains("internal")
-            && !text.contains("no answer in")
-            && text.len() < MAX_RESULT_BYTES
+        assert_no_defect(text);
+        !text.contains("no answer in") && text.len() < MAX_RESULT_BYTES
     };
     for seed in 0..rounds {
         shop.server.change(|script| {
@@ -222,7 +218,7 @@ fn well_framed_nonsense_never_stops_an_answer() {
             "newName": "duty", "dry_run": true });
         let text = shop.mcp().call("refactor", rename).text;
         assert!(is_sound(&text), "seed {seed}, rename: {text}");
-        assert!(!shop.status().contains("internal"), "seed {seed}");
+        assert_no_defect(&shop.status());
         if seed % 5 >= 3 {
             shop.mcp().ok("lsp_servers", json!({ "restart": true }));
         }

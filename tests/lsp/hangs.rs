@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::{
     shop::{HOVER, REFERENCES, Shop, begin, end, hold},
-    support::{Rule, Step, assert_has, eventually},
+    support::{Rule, Step, assert_has, eventually, processes},
 };
 
 /// Time is taken from the product: a server that froze later has been replaced, and the busy ones
@@ -43,6 +43,7 @@ fn a_server_that_stops_reading_is_replaced_and_holds_up_no_other_root() {
     let stuck = shop.send("hover", "large.py", json!({ "symbol": "large" }));
     shop.server.wait_for("initialized", 1);
     shop.references(&shop.add_root("other")).assert_right();
+    assert!(processes::is_alive(shop.pids("work")[0]), "the other root waited for the replacement");
     assert_has(&stuck.ok(), &["def large()"]);
     assert_eq!((shop.pids("work").len(), shop.pids("other").len()), (2, 1));
 }
@@ -79,7 +80,7 @@ fn a_request_that_is_never_answered_ends_at_the_deadline() {
 fn a_server_stopped_by_a_signal_is_replaced() {
     let shop = Shop::new();
     shop.references("cart.py").assert_right();
-    crate::support::processes::signal(shop.pids("work")[0], sysinfo::Signal::Stop);
+    processes::signal(shop.pids("work")[0], sysinfo::Signal::Stop);
     shop.references("cart.py").assert_right();
     assert_has(&shop.status(), &["restarts=1", "stopped by a signal"]);
 }

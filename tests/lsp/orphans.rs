@@ -4,7 +4,7 @@ use sysinfo::Signal;
 
 use crate::{
     shop::{REFERENCES, Shop, hold},
-    support::{Mcp, Rule, Step, eventually, processes},
+    support::{Mcp, Rule, Running, Step, eventually, processes},
 };
 
 /// Only Linux shows which processes that left a group came from it.
@@ -61,10 +61,9 @@ fn sigkill_leaves_nothing() {
 fn a_killed_command_leaves_nothing() {
     let shop = Shop::new();
     shop.server.add(Rule::on("initialize", [Step::SpawnChildren, hold("never")]).blocking());
-    let mut command = shop.sandbox.command(&["lsp", "diagnostics", "cart.py"]).spawn().unwrap();
-    let tree = tree_of(command.id(), 2);
-    command.kill().unwrap();
-    command.wait().unwrap();
+    let command = Running::spawn(shop.sandbox.command(&["lsp", "diagnostics", "cart.py"]));
+    let tree = tree_of(command.pid(), 2);
+    drop(command);
     processes::wait_until_gone(&tree);
 }
 

@@ -4,15 +4,20 @@ use serde_json::json;
 
 use crate::{
     shop::{CART, HOVER, REFERENCES, Shop, begin, end, hold},
-    support::{Rule, Step, assert_has, assert_lacks, assert_whole, scripted::uri},
+    support::{PATIENCE, Rule, Step, assert_has, assert_lacks, assert_whole, scripted::uri},
 };
 
 #[test]
 fn indexing_that_begins_after_the_handshake_is_waited_for() {
     let shop = Shop::new();
-    let steps = [Step::Delay(300), begin("Indexing"), Step::Delay(1500), end("Indexing")];
-    shop.server.add(Rule::on("initialized", steps).blocking());
-    shop.references("cart.toy").assert_right();
+    let steps = [Step::Delay(100), begin("Indexing"), hold("index"), end("Indexing")];
+    shop.server.add(Rule::on("initialized", steps));
+    let call = shop.references("cart.toy");
+    // Probes come half a second apart or more, so these outlast the grace after the handshake.
+    shop.server.wait_for("$/bifrost/probe", 3);
+    assert!(call.is_waiting() && shop.server.received(REFERENCES).is_empty());
+    shop.server.release("index");
+    call.assert_right();
 }
 
 #[test]
@@ -158,7 +163,7 @@ fn a_waiting_call_reports_progress_and_can_be_cancelled() {
         json!({ "name": "lsp", "arguments": arguments, "_meta": { "progressToken": "p" } });
     let (id, _response) = shop.mcp().send("tools/call", params);
     let asked = shop.server.wait_for(REFERENCES, 1);
-    let progress = shop.mcp().notifications.lock().unwrap().recv().unwrap();
+    let progress = shop.mcp().notifications.lock().unwrap().recv_timeout(PATIENCE).unwrap();
     assert_eq!(progress["params"]["progressToken"], "p");
 
     shop.mcp().notify("notifications/cancelled", json!({ "requestId": id }));

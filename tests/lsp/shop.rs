@@ -4,13 +4,16 @@ use std::sync::{OnceLock, mpsc};
 
 use serde_json::{Value, json};
 
-use crate::support::{Answer, Mcp, Sandbox, Scripted, Step, assert_has, assert_whole};
+use crate::support::{
+    Answer, Mcp, PATIENCE, Sandbox, Scripted, Step, assert_has, assert_whole, operation_on,
+};
+pub use crate::support::{
+    MAX_RESULT_BYTES,
+    scripted::{CART, HOVER},
+};
 
-pub const CART: &str = "class Cart\n    def total(count)\n        tax(count)\ndef tax(count)\n";
 pub const CHECKOUT: &str = "def pay()\n    total(1)\n";
 pub const REFERENCES: &str = "textDocument/references";
-pub const MAX_RESULT_BYTES: usize = 40 << 10;
-pub const HOVER: &str = "textDocument/hover";
 
 /// A sandbox with the scripted server. Bifrost starts on first use, so it can be configured first.
 pub struct Shop {
@@ -52,9 +55,8 @@ impl Shop {
         self.mcp.take().unwrap()
     }
 
-    pub fn send(&self, operation: &str, file: &str, mut arguments: Value) -> Pending {
-        arguments["operation"] = operation.into();
-        arguments["filePath"] = file.into();
+    pub fn send(&self, operation: &str, file: &str, arguments: Value) -> Pending {
+        let arguments = operation_on(operation, file, arguments);
         let (id, response) =
             self.mcp().send("tools/call", json!({ "name": "lsp", "arguments": arguments }));
         Pending { id, response }
@@ -93,7 +95,7 @@ impl Shop {
 
 impl Pending {
     pub fn answer(self) -> Answer {
-        Answer::of(self.response.recv_timeout(std::time::Duration::from_secs(300)).unwrap())
+        Answer::of(self.response.recv_timeout(PATIENCE).unwrap())
     }
 
     pub fn is_waiting(&self) -> bool {

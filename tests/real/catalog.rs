@@ -3,18 +3,18 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Mcp, Sandbox, assert_has, assert_lacks};
+use crate::support::{Mcp, Sandbox, assert_has, assert_lacks, operation_on};
 
-fn start(files: &[(&str, &str)]) -> (Mcp, Sandbox) {
+/// In this order Bifrost ends before its folder goes, and does not make it again.
+fn start(files: &[(&str, &str)]) -> (Sandbox, Mcp) {
     let sandbox = Sandbox::new(files);
     sandbox.write(".git/HEAD", "");
-    (Mcp::start(sandbox.command(&["mcp", "--catalog"])), sandbox)
+    let mcp = Mcp::start(sandbox.command(&["mcp", "--catalog"]));
+    (sandbox, mcp)
 }
 
-fn ask(mcp: &Mcp, operation: &str, file: &str, mut more: Value) -> String {
-    more["operation"] = operation.into();
-    more["filePath"] = file.into();
-    mcp.ok("lsp", more)
+fn ask(mcp: &Mcp, operation: &str, file: &str, more: Value) -> String {
+    mcp.ok("lsp", operation_on(operation, file, more))
 }
 
 /// A marker excuses a missing result, but a server that is never right proves nothing.
@@ -46,7 +46,7 @@ fn break_and_fix(
 fn lua() {
     let caller = "local cart = require(\"cart\")\nreturn cart.total(1)\n";
     let library = "local cart = {}\nfunction cart.total(count)\n  return count\nend\nreturn cart\n";
-    let (mcp, sandbox) = start(&[("cart.lua", library), ("checkout.lua", caller)]);
+    let (sandbox, mcp) = start(&[("cart.lua", library), ("checkout.lua", caller)]);
     let references =
         || ask(&mcp, "references", "cart.lua", json!({ "line": 2, "symbol": "total" }));
     assert_has(&references(), &["[lua @", "checkout.lua", "cart.total(1)"]);
@@ -66,7 +66,7 @@ fn lua() {
 
 #[test]
 fn json() {
-    let (mcp, sandbox) = start(&[("a.json", "{ \"total\": 1 }\n")]);
+    let (sandbox, mcp) = start(&[("a.json", "{ \"total\": 1 }\n")]);
     assert_has(&ask(&mcp, "documentSymbol", "a.json", json!({})), &["[json @", "total"]);
     let references =
         json!({ "operation": "references", "filePath": "a.json", "line": 1, "symbol": "total" });
@@ -79,7 +79,7 @@ fn json() {
 #[test]
 fn bash() {
     let caller = "#!/bin/bash\nsource ./cart.sh\ntotal 1\n";
-    let (mcp, sandbox) = start(&[
+    let (sandbox, mcp) = start(&[
         ("cart.sh", "#!/bin/bash\ntotal() {\n  echo \"$1\"\n}\n"),
         ("checkout.sh", caller),
     ]);
@@ -92,7 +92,7 @@ fn bash() {
 
 #[test]
 fn dockerfile() {
-    let (mcp, sandbox) = start(&[("Dockerfile", "FROM scratch AS total\nFROM total\n")]);
+    let (sandbox, mcp) = start(&[("Dockerfile", "FROM scratch AS total\nFROM total\n")]);
     let definition = ask(&mcp, "definition", "Dockerfile", json!({ "line": 2, "symbol": "total" }));
     assert_has(&definition, &["[dockerfile @", "1:17"]);
     break_and_fix(&mcp, &sandbox, "Dockerfile", |round| {
@@ -102,7 +102,7 @@ fn dockerfile() {
 
 #[test]
 fn html() {
-    let (mcp, sandbox) = start(&[("a.html", "<style>a { color: red; }</style>\n")]);
+    let (sandbox, mcp) = start(&[("a.html", "<style>a { color: red; }</style>\n")]);
     break_and_fix(&mcp, &sandbox, "a.html", |round| {
         (format!("<style>a {{ token{round}x: 1; }}</style>\n"), format!("token{round}x"))
     });
@@ -110,7 +110,7 @@ fn html() {
 
 #[test]
 fn css() {
-    let (mcp, sandbox) =
+    let (sandbox, mcp) =
         start(&[("a.css", ":root { --total: red; }\na { color: var(--total); }\n")]);
     let references = ask(&mcp, "references", "a.css", json!({ "line": 1, "symbol": "total" }));
     assert_has(&references, &["[css @", "2 results", "2:16"]);

@@ -10,7 +10,7 @@ use crate::{
 const ROUNDS: usize = 20;
 
 crate::for_each_server!(
-    [pyright: PYRIGHT, pyrefly: PYREFLY, ty: TY, tsserver: TSSERVER, tsc: TSC, rust_analyzer: RUST_ANALYZER, gopls: GOPLS, clangd: CLANGD]
+    all
     [
         a_changed_signature_names_each_broken_caller_and_then_its_fix,
         a_harmless_first_edit_of_a_broken_file_reports_nothing_new,
@@ -114,14 +114,21 @@ fn a_dry_run_is_checked_and_leaves_no_trace(fixture: &'static Fixture) {
     });
     let with_caller =
         dry_run(&(widen + &replacement(fixture.caller.path, "total(1)", "total(1, 2)")));
-    assert!(
-        if sees_imports {
-            !with_caller.contains(" error ")
-        } else {
-            with_caller.contains("not converged")
-        },
-        "{with_caller}"
-    );
+    match fixture.program {
+        "pyrefly" => assert_has(&with_caller, &["not converged"]),
+        "rust-analyzer" => {
+            assert_has(&with_caller, &["nothing new so far", "only text that is on disk"])
+        }
+        program => {
+            let verdict: &[_] = match program {
+                "gopls" => &["1 new problem", "unused parameter"],
+                _ => &["no new problems"],
+            };
+            assert_has(&with_caller, verdict);
+            assert_lacks(&with_caller, &[" error ", "unchecked"]);
+            assert_whole(&with_caller);
+        }
+    }
     assert_eq!(project.sandbox.read(fixture.library.path), fixture.library.sound.as_bytes());
     assert_has(&project.check_caller(), &["no problems"]);
 }

@@ -10,7 +10,7 @@ use crate::{
 const ROUNDS: usize = 20;
 
 crate::for_each_server!(
-    [pyright: PYRIGHT, pyrefly: PYREFLY, ty: TY, tsserver: TSSERVER, tsc: TSC, rust_analyzer: RUST_ANALYZER, gopls: GOPLS, clangd: CLANGD]
+    all
     [
         the_first_answer_is_complete,
         navigation_finds_each_place,

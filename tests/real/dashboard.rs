@@ -4,7 +4,7 @@ use std::{path::PathBuf, process::Command};
 
 use serde_json::json;
 
-use crate::support::{Ran, Rule, Sandbox, Scripted, Step, eventually, processes};
+use crate::support::{Ran, Rule, Sandbox, Scripted, Step, eventually, isolate, processes};
 
 /// A tmux server of the test's own.
 struct Tmux {
@@ -56,7 +56,8 @@ fn it_shows_a_crash_as_text_restarts_the_chosen_server_and_quits() {
     let mut start =
         tmux.command(&["new-session", "-d", "-x", "140", "-y", "40", "sh", "-c", script]);
     start.arg(env!("CARGO_BIN_EXE_bifrost")).current_dir(&sandbox.dir);
-    Ran::of(start.env("BIFROST_HOME", &sandbox.home).env("HOME", &sandbox.top)).ok();
+    isolate(&mut start, &sandbox.top.join("user"));
+    Ran::of(start.env("BIFROST_HOME", &sandbox.home)).ok();
     tmux.wait_for(&["3 servers", "exit status: 3", "hover", r"dying \x1b]2;owned"]);
 
     tmux.run(&["send-keys", "j", "r"]);

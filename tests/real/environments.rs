@@ -65,11 +65,7 @@ fn clangd_follows_its_database_and_keeps_its_index_out_of_the_project() {
 #[test]
 #[cfg(unix)]
 fn without_the_standard_librarys_sources_the_answer_says_so_and_nothing_is_installed() {
-    use std::{
-        fs,
-        os::unix::fs::{PermissionsExt, symlink},
-        process::Command,
-    };
+    use std::{fs, os::unix::fs::symlink, process::Command};
 
     use crate::support::{Ran, assert_lacks};
 
@@ -92,9 +88,7 @@ fn without_the_standard_librarys_sources_the_answer_says_so_and_nothing_is_insta
         ("rustc", format!("exec {:?} --sysroot {toolchain:?} \"$@\"", toolchain.join("bin/rustc"))),
     ];
     for (name, body) in scripts {
-        let file = sandbox.top.join("cargo/bin").join(name);
-        sandbox.write(&file, format!("#!/bin/sh\n{body}\n"));
-        fs::set_permissions(file, fs::Permissions::from_mode(0o755)).unwrap();
+        sandbox.script(sandbox.top.join("cargo/bin").join(name), &body);
     }
     let ask = |sources: Option<&str>| {
         let mut command = sandbox.command(&["lsp", "references", "src/cart.rs", "-s", "total"]);

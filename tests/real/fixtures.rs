@@ -5,11 +5,20 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::support::{Mcp, Sandbox};
+use crate::support::{Mcp, Sandbox, operation_on};
 
-/// Makes a test of each function, for each server.
+/// Makes a test of each function, for each server in a list, or for `all`.
 #[macro_export]
 macro_rules! for_each_server {
+    (all $tests:tt) => {
+        $crate::for_each_server!(
+            [
+                pyright: PYRIGHT, pyrefly: PYREFLY, ty: TY, tsserver: TSSERVER, tsc: TSC,
+                rust_analyzer: RUST_ANALYZER, gopls: GOPLS, clangd: CLANGD
+            ]
+            $tests
+        );
+    };
     ([$($server:ident: $fixture:ident),*] $tests:tt) => {$(
         mod $server {
             $crate::for_each_server!($fixture $tests);
@@ -193,10 +202,8 @@ impl Fixture {
 
 impl Project {
     #[track_caller]
-    pub fn lsp(&self, operation: &str, file: &str, mut more: Value) -> String {
-        more["operation"] = operation.into();
-        more["filePath"] = file.into();
-        self.mcp.ok("lsp", more)
+    pub fn lsp(&self, operation: &str, file: &str, more: Value) -> String {
+        self.mcp.ok("lsp", operation_on(operation, file, more))
     }
 
     #[track_caller]

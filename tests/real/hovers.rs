@@ -89,8 +89,12 @@ fn hovers_equal_the_recording() {
         panic!("Recorded {version}, which checks nothing. Run again without RECORD_HOVERS.");
     }
     let recording: Value = serde_json::from_slice(&fs::read(RECORDING).unwrap()).unwrap();
-    assert_eq!(recording["version"], version, "another version was recorded. {HOW_TO_RECORD}");
-    assert_eq!(ask_bare(&sandbox, program), recording["hovers"], "{HOW_TO_RECORD}");
+    assert_eq!(
+        ask_bare(&sandbox, program),
+        recording["hovers"],
+        "{version} differs from the recording of {}. {HOW_TO_RECORD}",
+        recording["version"]
+    );
 
     let mcp = Mcp::start(sandbox.command(&["mcp", "--tools", "bridge"]));
     for anchor in ANCHORS {

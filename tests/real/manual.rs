@@ -36,16 +36,8 @@ fn blocks(language: &str) -> Vec<String> {
 
 /// Runs `script` as in a terminal in the sandbox, with both streams as its output.
 fn shell(sandbox: &Sandbox, script: &str) -> Ran {
-    let bifrost = sandbox.command(&[]);
-    let mut shell = Command::new("bash");
-    for (name, value) in bifrost.get_envs() {
-        match value {
-            Some(value) => shell.env(name, value),
-            None => shell.env_remove(name),
-        };
-    }
     let script = format!("bifrost() {{ \"$0\" \"$@\"; }}; exec 2>&1\n{script}");
-    Ran::of(shell.args(["-c", &script]).arg(bifrost.get_program()).current_dir(&sandbox.dir))
+    Ran::of(sandbox.program("bash").args(["-c", &script, env!("CARGO_BIN_EXE_bifrost")]))
 }
 
 #[test]
@@ -96,13 +88,10 @@ fn the_host_works_without_rmcp_or_clap() {
         cargo
             .current_dir(PACKAGE)
             .env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("library"));
-        Ran::of(
-            cargo
-                .env("BIFROST_HOME", state.path())
-                .args(arguments)
-                .args(["--locked", "--no-default-features"]),
-        )
-        .ok()
+        cargo.env("BIFROST_HOME", state.path());
+        cargo.args(arguments).args(["--locked", "--no-default-features"]);
+        // A first build may take longer than `Ran::of` waits.
+        Ran::from(cargo.output().unwrap()).ok()
     };
     let tree = cargo(&["tree", "--edges=normal", "--prefix=none"]);
     assert!(

@@ -1,7 +1,5 @@
 //! The official MCP client for Python lists and calls the tools.
 
-use std::process::Command;
-
 use serde_json::{Value, json};
 
 use crate::{
@@ -30,21 +28,9 @@ fn check(mode: &str, flags: &[&str], version: &str) {
     ];
     let sent: Vec<_> = calls.iter().map(|(tool, arguments, ..)| (tool, arguments)).collect();
 
-    let bifrost = sandbox.command(&[&["mcp"], flags].concat());
-    let mut client = Command::new(python);
-    client
-        .current_dir(&sandbox.dir)
-        .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/real/sdk/client.py"));
-    client
-        .args([mode, &json!(sent).to_string()])
-        .arg(bifrost.get_program())
-        .args(bifrost.get_args());
-    for (name, value) in bifrost.get_envs() {
-        match value {
-            Some(value) => client.env(name, value),
-            None => client.env_remove(name),
-        };
-    }
+    let mut client = sandbox.program(python);
+    client.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/real/sdk/client.py"));
+    client.args([mode, &json!(sent).to_string(), env!("CARGO_BIN_EXE_bifrost"), "mcp"]).args(flags);
     let seen: Value = serde_json::from_str(&Ran::of(&mut client).ok()).unwrap();
 
     assert_eq!(seen["version"], version);

@@ -4,11 +4,11 @@ use serde_json::{Value, json};
 
 use crate::{
     fixtures::{self, Fixture, Project, file_name},
-    support::{assert_has, assert_lacks, assert_whole},
+    support::{assert_has, assert_lacks, assert_whole, operation_on},
 };
 
 crate::for_each_server!(
-    [pyright: PYRIGHT, pyrefly: PYREFLY, ty: TY, tsserver: TSSERVER, tsc: TSC, rust_analyzer: RUST_ANALYZER, gopls: GOPLS, clangd: CLANGD]
+    all
     [a_rename_keeps_every_other_byte_and_is_undone, a_moved_file_takes_its_imports_along_or_says_that_it_cannot]
 );
 
@@ -18,7 +18,7 @@ mod outside_the_main_config {
     crate::for_each_server!([pyright: PYRIGHT, pyrefly: PYREFLY, ty: TY, tsserver: TSSERVER, tsc: TSC] [references_and_rename_reach_it]);
 
     fn references_and_rename_reach_it(fixture: &'static Fixture) {
-        let project = fixture.start();
+        let mut project = fixture.start();
         let (path, text) = if fixture.family == "python" {
             let tools = [
                 "[tool.pyright]\ninclude",
@@ -48,14 +48,15 @@ mod outside_the_main_config {
         assert_has(&references, &["total(1)", "total(7)"]);
         assert_whole(&references);
 
-        let cold = Project { mcp: project.sandbox.mcp(), ..project };
+        // Each question goes to a server that has been asked nothing.
+        project.mcp = project.sandbox.mcp();
         assert_has(
-            &cold.lsp("incomingCalls", fixture.library.path, json!({ "symbol": "total" })),
+            &project.lsp("incomingCalls", fixture.library.path, json!({ "symbol": "total" })),
             &["total(1)", "total(7)"],
         );
-        let cold = Project { mcp: cold.sandbox.mcp(), ..cold };
-        assert_lacks(&rename(&cold, "subtotal"), &["remains"]);
-        assert_eq!(cold.sandbox.read(path), text.replace("total", "subtotal").as_bytes());
+        project.mcp = project.sandbox.mcp();
+        assert_lacks(&rename(&project, "subtotal"), &["remains"]);
+        assert_eq!(project.sandbox.read(path), text.replace("total", "subtotal").as_bytes());
     }
 }
 
@@ -104,10 +105,8 @@ mod formatting {
 }
 
 #[track_caller]
-fn refactor(project: &Project, operation: &str, file: &str, mut more: Value) -> String {
-    more["operation"] = operation.into();
-    more["filePath"] = file.into();
-    project.mcp.ok("refactor", more)
+fn refactor(project: &Project, operation: &str, file: &str, more: Value) -> String {
+    project.mcp.ok("refactor", operation_on(operation, file, more))
 }
 
 #[track_caller]

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use crate::{
     projects::{self, ThirdParty},
-    support::{Ran, Sandbox, assert_has},
+    support::{Ran, Sandbox, assert_has, isolate, on_path},
 };
 
 struct Case {
@@ -93,9 +93,7 @@ fn command(program: PathBuf, arguments: &[&str]) -> Command {
 
 /// A path from the folder of the real file behind `program`.
 fn beside(program: &str, path: &str) -> PathBuf {
-    let folders = std::env::split_paths(&std::env::var_os("PATH").unwrap()).collect::<Vec<_>>();
-    let found = folders.iter().find_map(|folder| dunce::canonicalize(folder.join(program)).ok());
-    found.unwrap_or_else(|| panic!("{program} is not on PATH")).with_file_name(path)
+    dunce::canonicalize(on_path(program)).unwrap().with_file_name(path)
 }
 
 fn sources(root: &Path, extension: &str) -> BTreeMap<PathBuf, Vec<u8>> {
@@ -108,8 +106,10 @@ fn sources(root: &Path, extension: &str) -> BTreeMap<PathBuf, Vec<u8>> {
 }
 
 /// The checker's errors, without what a rename changes in them: the name and the columns.
-fn errors(case: &Case, root: &Path) -> BTreeSet<String> {
-    let ran = Ran::of((case.checker)().current_dir(root));
+fn errors(case: &Case, sandbox: &Sandbox) -> BTreeSet<String> {
+    let mut checker = (case.checker)();
+    isolate(&mut checker, &sandbox.top.join("user"));
+    let ran = Ran::of(checker.current_dir(&sandbox.dir));
     let output = (ran.stdout + &ran.stderr)
         .replace(case.new_name, case.symbol)
         .replace(char::is_numeric, "");
@@ -128,7 +128,7 @@ fn rename_and_undo(case: &Case, is_awkward: bool) {
             fs::write(file, format!("\u{feff}{}", text.replace('\n', "\r\n"))).unwrap();
         }
     }
-    let (before, errors_before) = (sources(&root, case.extension), errors(case, &root));
+    let (before, errors_before) = (sources(&root, case.extension), errors(case, &sandbox));
 
     let mcp = sandbox.mcp();
     let result = mcp.ok("refactor", json!({ "operation": "rename", "filePath": case.file, "symbol": case.symbol, "newName": case.new_name, "check": "off" }));
@@ -145,12 +145,12 @@ fn rename_and_undo(case: &Case, is_awkward: bool) {
             file.display()
         );
     }
-    assert_eq!(errors(case, &root), errors_before, "{result}");
+    assert_eq!(errors(case, &sandbox), errors_before, "{result}");
 
     // The checker would have noticed a use that was missed.
     let declaration = root.join(case.file);
     fs::write(&declaration, &before[&declaration]).unwrap();
-    assert!(!errors(case, &root).is_subset(&errors_before));
+    assert!(!errors(case, &sandbox).is_subset(&errors_before));
     fs::write(&declaration, &after[&declaration]).unwrap();
 
     sandbox.run(&["undo"]).ok();

@@ -4,13 +4,11 @@ use serde_json::{Value, json};
 
 use crate::{
     fixtures::{CLANGD, Fixture, GOPLS, PYRIGHT, Project, TSSERVER},
-    support::{assert_has, assert_lacks, assert_whole},
+    support::{Ran, assert_has, assert_lacks, assert_whole, operation_on},
 };
 
-fn rename(file: &str, mut more: Value) -> Value {
-    more["operation"] = "rename".into();
-    more["filePath"] = file.into();
-    more
+fn rename(file: &str, more: Value) -> Value {
+    operation_on("rename", file, more)
 }
 
 #[track_caller]
@@ -282,7 +280,10 @@ fn gopls_is_shown_by_its_version_and_offers_only_actions_that_edit() {
     let actions = project.mcp.ok("refactor", request);
     assert_has(&actions, &["Add test for total"]);
     assert_lacks(&actions, &["Browse"]);
-    assert_lacks(&project.mcp.ok("lsp_servers", json!({})), &["GoVersion"]);
+    let printed = Ran::of(project.sandbox.program("gopls").arg("version")).ok();
+    let shown = format!(" version={}", printed.split_whitespace().nth(1).unwrap());
+    let status = project.mcp.ok("lsp_servers", json!({}));
+    assert!(status.lines().any(|line| line.ends_with(&shown)), "no{shown} in:\n{status}");
 }
 
 #[test]

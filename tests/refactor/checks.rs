@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Mcp, Rule, Sandbox, Scripted, Step, assert_has, assert_lacks};
+use crate::support::{
+    MAX_RESULT_BYTES, Mcp, Rule, Sandbox, Scripted, Step, assert_has, assert_lacks,
+};
 
 const PULL: &str = "textDocument/diagnostic";
 const FILES: &[(&str, &str)] = &[
@@ -114,7 +116,7 @@ fn dependents_past_the_limit_are_counted() {
         &result,
         &["299 new problems", "unchecked: 102 files", "more; lsp diagnostics lists them"],
     );
-    assert!(result.len() < 40_000);
+    assert!(result.len() < MAX_RESULT_BYTES);
 }
 
 #[test]

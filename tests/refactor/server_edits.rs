@@ -234,7 +234,7 @@ fn a_rename_is_refused_during_indexing() {
     let sandbox = Sandbox::new(&[("a.toy", "var n\n"), ("b.toy", "n\n")]);
     let server = Scripted::install(&sandbox);
     server.configure("bifrost", "callTimeout", 4000);
-    server.add(Rule::on("initialized", [Step::Begin("Indexing".into())]));
+    server.add(Rule::on("initialize", [Step::Begin("Indexing".into()), Step::Answer]).blocking());
     let request = json!({ "operation": "rename", "filePath": "a.toy", "line": 1, "symbol": "n", "newName": "count" });
     assert_has(
         &sandbox.mcp().error("refactor", request),

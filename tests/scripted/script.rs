@@ -6,6 +6,8 @@ use serde_json::Value;
 /// These lie in the folder of the name that the server was started by.
 pub const SCRIPT_FILE: &str = "script.json";
 pub const LOG_FILE: &str = "log.jsonl";
+/// The argument of the children that `SpawnChildren` starts.
+pub const CHILD_FLAG: &str = "--child";
 
 /// The server reads this again for every message, so a test can change it at any time.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -44,6 +46,8 @@ pub enum Step {
     Answer,
     /// Sends this result.
     Result(Value),
+    /// Sends these bytes as the result, whatever they are.
+    RawResult(Vec<u8>),
     /// Sends an error with this code and message.
     Error(i64, String),
     /// Sends a seeded distortion of the honest result, among other well-framed nonsense.
@@ -72,7 +76,8 @@ pub enum Step {
     Raw(Vec<u8>),
     /// Writes this text to standard error so many times.
     Stderr(String, usize),
-    /// Starts two children that never end, one of them in a process group of its own.
+    /// Starts two children that never end, one of them in a process group of its own. Each that
+    /// Bifrost can find on this system is logged under its own id, as `{"method": "child"}`.
     SpawnChildren,
     /// Closes standard output, on Unix.
     CloseOutput,

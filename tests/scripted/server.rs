@@ -19,11 +19,9 @@ use std::{
     time::Duration,
 };
 
-use script::{LOG_FILE, Received, Rule, SCRIPT_FILE, Script, Step};
+use script::{CHILD_FLAG, LOG_FILE, Received, Rule, SCRIPT_FILE, Script, Step};
 use serde_json::{Value, json};
 use toy::Project;
-
-const CHILD_FLAG: &str = "--child";
 
 struct Server {
     folder: PathBuf,
@@ -53,11 +51,15 @@ fn main() {
 }
 
 impl Server {
-    fn receive(&'static self, message: Value) {
+    fn record(&self, pid: u32, message: Value) -> Received {
         let root = self.root.file_name().unwrap().to_string_lossy().into_owned();
-        let received = Received { pid: process::id(), root, message };
+        let received = Received { pid, root, message };
         (&self.log).write_all(format!("{}\n", json!(received)).as_bytes()).unwrap();
-        let Received { root, message, .. } = received;
+        received
+    }
+
+    fn receive(&'static self, message: Value) {
+        let Received { root, message, .. } = self.record(process::id(), message);
         let Some(method) = message["method"].as_str() else {
             self.asked.lock().unwrap().remove(&message["id"].to_string());
             return;
@@ -153,6 +155,9 @@ impl Server {
                 None => self.take(Step::Error(-32601, "unknown method".into()), message, honest),
             },
             Step::Result(result) => send(json!({ "id": id, "result": result })),
+            Step::RawResult(bytes) => {
+                write_body(&[format!(r#"{{"id":{id},"result":"#).as_bytes(), &bytes, b"}"].concat())
+            }
             Step::Error(code, text) => {
                 send(json!({ "id": id, "error": { "code": code, "message": text } }))
             }
@@ -205,10 +210,14 @@ impl Server {
             Step::SpawnChildren => {
                 let mut command = Command::new(env::current_exe().unwrap());
                 command.arg(CHILD_FLAG);
-                drop(command.spawn());
+                let record = |pid| self.record(pid, json!({ "method": "child" }));
+                record(command.spawn().map(|child| child.id()).unwrap());
                 #[cfg(unix)]
                 std::os::unix::process::CommandExt::process_group(&mut command, 0);
-                drop(command.spawn());
+                let apart = command.spawn().map(|child| child.id()).unwrap();
+                if cfg!(any(target_os = "linux", windows)) {
+                    record(apart);
+                }
             }
             Step::CloseOutput => {
                 // SAFETY: nothing else owns the descriptor, and later writes to it only fail.
@@ -247,8 +256,11 @@ fn send(mut message: Value) {
 }
 
 fn write_frame(message: &Value) {
-    let body = message.to_string();
-    write(format!("Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes());
+    write_body(message.to_string().as_bytes());
+}
+
+fn write_body(body: &[u8]) {
+    write(&[format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(), body].concat());
 }
 
 fn write(bytes: &[u8]) {

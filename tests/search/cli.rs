@@ -1,11 +1,8 @@
 //! `bifrost grep` and `bifrost glob`.
 
-use std::{
-    io::{BufRead, BufReader, Write},
-    process::Stdio,
-};
+use std::io::Write;
 
-use crate::support::{Ran, Sandbox, assert_has};
+use crate::support::{Ran, Running, Sandbox, assert_has};
 
 fn project() -> Sandbox {
     Sandbox::new(&[
@@ -100,17 +97,10 @@ fn standard_input_is_filtered_unchanged() {
 #[test]
 fn a_line_of_input_is_answered_before_the_next_arrives() {
     let sandbox = project();
-    let mut child = sandbox
-        .command(&["grep", "b", "--format", "grouped"])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
-    child.stdin.as_ref().unwrap().write_all(b"a b c\n").unwrap();
-    let mut line = String::new();
-    BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
-    assert_eq!(line, "a b c\n");
-    assert!(child.wait().unwrap().success());
+    let mut grep = Running::spawn(sandbox.command(&["grep", "b", "--format", "grouped"]));
+    grep.child().stdin.as_ref().unwrap().write_all(b"a b c\n").unwrap();
+    assert_eq!(grep.line(), "a b c\n");
+    grep.finish().ok();
 }
 
 #[test]
@@ -124,10 +114,9 @@ fn large_output_keeps_its_order_and_a_closed_pipe_is_no_error() {
     }
     assert!(sandbox.run(&["grep", "needle"]).ok() == expected);
 
-    let mut command = sandbox.command(&["grep", "needle", "."]);
-    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    drop(child.stdout.take());
-    let ran = Ran::from(child.wait_with_output().unwrap());
+    let mut grep = Running::spawn(sandbox.command(&["grep", "needle", "."]));
+    drop(grep.child().stdout.take());
+    let ran = grep.finish();
     assert_eq!((ran.code, &*ran.stderr), (Some(0), ""));
 }
 
@@ -135,8 +124,7 @@ fn large_output_keeps_its_order_and_a_closed_pipe_is_no_error() {
 #[test]
 fn the_file_that_takes_the_output_is_not_searched() {
     let sandbox = project();
-    let output = std::fs::File::create(sandbox.dir.join("z.out")).unwrap();
-    Ran::of(sandbox.command(&["grep", "fold", "."]).stdout(output)).ok();
+    Ran::of(&mut sandbox.shell(r#""$0" grep fold . > z.out"#)).ok();
     assert_eq!(sandbox.read("z.out"), b"./a.txt:6:twofold\n");
 }
 

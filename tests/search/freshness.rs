@@ -4,7 +4,6 @@ use std::{
     fs,
     io::Write,
     path::{Path, PathBuf},
-    process::Command,
 };
 
 use fastrand::Rng;
@@ -72,22 +71,6 @@ impl World {
         fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(name), text)).ok()
     }
 
-    fn git(&self, arguments: &[&str]) {
-        let mut git = Command::new("git");
-        git.args([
-            "-c",
-            "user.name=t",
-            "-c",
-            "user.email=t@example.com",
-            "-c",
-            "commit.gpgsign=false",
-            "-c",
-            "maintenance.auto=false",
-        ]);
-        let output = git.args(arguments).current_dir(&self.sandbox.dir).output().unwrap();
-        assert!(output.status.success(), "{output:?}");
-    }
-
     fn change(&mut self) -> Option<()> {
         let (text, name) = (self.lines(&WORDS), self.pick(&FILES)?);
         match self.rng.usize(..16) {
@@ -127,9 +110,9 @@ impl World {
     }
 
     fn switch_branch(&mut self, round: usize) {
-        self.git(&["add", "-A"]);
-        self.git(&["commit", "-q", "--allow-empty", "-m", "step"]);
-        self.git(&["checkout", "-q", "-f", "-b", &format!("branch-{round}"), "HEAD~1"]);
+        self.sandbox.git(&["add", "-A"]);
+        self.sandbox.git(&["commit", "-q", "--allow-empty", "-m", "step"]);
+        self.sandbox.git(&["checkout", "-q", "-f", "-b", &format!("branch-{round}"), "HEAD~1"]);
     }
 
     /// Makes more events than the kernel queues, so that those of the next changes are dropped.
@@ -168,10 +151,10 @@ fn the_index_agrees_with_a_scan_whatever_happens_to_the_tree() {
     let seeds = std::env::var("BIFROST_TEST_ROUNDS").map_or(3, |count| count.parse().unwrap());
     for seed in 0..seeds {
         let mut world = World { sandbox: Sandbox::new(&[]), rng: Rng::with_seed(seed) };
-        world.git(&["init", "-q"]);
+        world.sandbox.git(&["init", "-q"]);
         (0..30).for_each(|_| _ = world.change());
-        world.git(&["add", "-A"]);
-        world.git(&["commit", "-q", "--allow-empty", "-m", "start"]);
+        world.sandbox.git(&["add", "-A"]);
+        world.sandbox.git(&["commit", "-q", "--allow-empty", "-m", "start"]);
         let mcp = crate::warm_server(&world.sandbox, "");
         let mut helped = 0;
         for round in 0..80 {

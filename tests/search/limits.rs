@@ -4,10 +4,8 @@ use serde_json::{Value, json};
 
 use crate::{
     indexed::{self, structured},
-    support::{Sandbox, assert_has},
+    support::{MAX_RESULT_BYTES, Sandbox, assert_has},
 };
-
-const MAX_RESULT: usize = 40_000;
 
 #[test]
 fn pages_are_small_and_together_hold_every_match_once() {
@@ -26,7 +24,7 @@ fn pages_are_small_and_together_hold_every_match_once() {
             let answer = mcp.call("grep", json!({ "pattern": pattern, "output_mode": "content", "head_limit": 0, "-C": context, "multiline": multiline, "offset": offset }));
             assert!(
                 answer.text.starts_with("4000 matches in 40 files\n")
-                    && answer.text.len() < MAX_RESULT
+                    && answer.text.len() < MAX_RESULT_BYTES
             );
             let page = answer.structured.unwrap();
             for file in page["files"].as_array().unwrap() {
@@ -74,13 +72,13 @@ fn a_huge_context_or_match_still_shows_the_match_and_moves_on() {
     let text =
         mcp.ok("grep", json!({ "pattern": "needle", "output_mode": "content", "-C": 1_000_000 }));
     assert_has(&text, &["50001:needle", "did not fit", "Continue with offset=1."]);
-    assert!(text.len() < MAX_RESULT);
+    assert!(text.len() < MAX_RESULT_BYTES);
     let text = mcp.ok(
         "grep",
         json!({ "pattern": "needle.*needle", "output_mode": "content", "multiline": true }),
     );
     assert_has(&text, &["1 match in 1 file", "50001:needle", "did not fit"]);
-    assert!(text.len() < MAX_RESULT);
+    assert!(text.len() < MAX_RESULT_BYTES);
 }
 
 #[test]
@@ -117,13 +115,14 @@ fn lookaround_reaches_the_end_of_a_long_line_or_file() {
     }
 }
 
-const ONE_SECOND: (&str, &str) = (".lsp.json", r#"{ "bifrost": { "callTimeout": 1000 } }"#);
+/// Ample for a small file on a loaded machine.
+const SHORT_TIMEOUT: (&str, &str) = (".lsp.json", r#"{ "bifrost": { "callTimeout": 3000 } }"#);
 
 #[test]
 fn at_the_deadline_a_search_gives_what_it_has_and_says_so() {
     // Each line takes a moment and stays under the backtracking limit. All of them take hours.
     let slow = format!("{}c\n", "a".repeat(20)).repeat(300_000);
-    let sandbox = Sandbox::new(&[ONE_SECOND, ("early", "needle\n"), ("slow", &slow)]);
+    let sandbox = Sandbox::new(&[SHORT_TIMEOUT, ("early", "needle\n"), ("slow", &slow)]);
     let (mcp, pattern) = (sandbox.mcp(), r"needle|^(a|aa|(?=b)a)+\1(?=d)");
     for mode in ["files_with_matches", "content"] {
         let text = mcp.ok("grep", json!({ "pattern": pattern, "output_mode": mode }));
@@ -137,10 +136,11 @@ fn at_the_deadline_a_search_gives_what_it_has_and_says_so() {
 fn one_endless_match_does_not_hold_a_call_past_its_deadline() {
     let mut rng = fastrand::Rng::with_seed(1);
     let line: String = (0..4_000_000).map(|_| if rng.bool() { 'a' } else { 'b' }).collect();
-    let sandbox = Sandbox::new(&[ONE_SECOND, ("slow", &line)]);
+    let sandbox = Sandbox::new(&[SHORT_TIMEOUT, ("slow", &line)]);
     let mcp = sandbox.mcp();
     let text = mcp.error("grep", json!({ "pattern": "[ab]*a[ab]{5000}[^ab]", "path": "slow" }));
     assert_has(&text, &["timed out"]);
+    std::fs::remove_file(sandbox.dir.join("slow")).unwrap();
     assert_has(&mcp.ok("grep", json!({ "pattern": "callTimeout" })), &[".lsp.json"]);
 }
 

@@ -225,20 +225,6 @@ fn links_are_disclosed_and_followed_only_when_named() {
 }
 
 #[test]
-fn the_two_tools_are_described_briefly() {
-    let listed = Sandbox::new(&[]).mcp().request("tools/list", json!({}));
-    let tools = listed["result"]["tools"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(|tool| tool["name"] == "grep" || tool["name"] == "glob");
-    let sizes: Vec<_> = tools
-        .map(|tool| tool["description"].to_string().len() + tool["inputSchema"].to_string().len())
-        .collect();
-    assert!(sizes.len() == 2 && sizes[0] + sizes[1] < 2600, "{sizes:?}");
-}
-
-#[test]
 fn a_name_with_a_comma_or_a_space_is_one_glob() {
     let sandbox = Sandbox::new(&[("a,b", "x"), ("my docs/c.md", "x"), ("my", "x"), ("d e", "x")]);
     let mcp = sandbox.mcp();

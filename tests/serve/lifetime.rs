@@ -6,8 +6,8 @@ use serde_json::json;
 use sysinfo::Signal;
 
 use crate::{
-    shop::{ASK_HOVER, HOVER, Running, Shop, hover, hover_arguments, shell},
-    support::{Rule, Step, assert_has, eventually, processes},
+    shop::{ASK_HOVER, HOVER, Shop, hover, hover_arguments},
+    support::{Rule, Running, Step, assert_has, eventually, processes},
 };
 
 /// A child inherits an ignored signal but not a handler, so this undoes a `nohup` around the tests.
@@ -41,7 +41,7 @@ fn each_signal_ends_each_long_lived_process_properly() {
 #[test]
 fn serve_outlives_a_hangup_under_nohup() {
     let shop = Shop::new();
-    let serve = Running::serve(shell(&shop.sandbox.command(&[]), "trap '' HUP; exec \"$0\" serve"));
+    let serve = Running::serve(shop.sandbox.shell("trap '' HUP; exec \"$0\" serve"));
     processes::signal(serve.pid(), Signal::Hangup);
     for _ in 0..2 {
         assert_has(&shop.sandbox.run(&["servers"]).ok(), &[&format!("process {}", serve.pid())]);

@@ -13,9 +13,48 @@ use std::{
 use sysinfo::Signal;
 
 use crate::{
-    shop::{ASK_HOVER, HOVER, Running, Shop, shell},
-    support::{Ran, Rule, Step, assert_has, assert_lacks, processes},
+    shop::{ASK_HOVER, HOVER, Shop},
+    support::{
+        PATIENCE, Ran, Rule, Running, Step, assert_has, assert_lacks, eventually, processes,
+    },
 };
+
+/// The frame by which `serve` says that it is at work.
+const PULSE: [u8; 5] = [3, 0, 0, 0, 0];
+
+fn read_frame(stream: &mut UnixStream) -> Vec<u8> {
+    let mut frame = vec![0; 5];
+    stream.read_exact(&mut frame).unwrap();
+    let length = u32::from_be_bytes(frame[1..].try_into().unwrap());
+    stream.take(length.into()).read_to_end(&mut frame).unwrap();
+    frame
+}
+
+fn connect(shop: &Shop) -> UnixStream {
+    let stream = UnixStream::connect(&shop.sockets()[0]).unwrap();
+    stream.set_read_timeout(Some(PATIENCE)).unwrap();
+    stream
+}
+
+/// Stands between a command and `serve`, and passes on the greeting and the request. Gives the
+/// command, the connection to it, and the one to `serve`.
+fn intercept(shop: &Shop, arguments: &[&str], input: &str) -> (Running, UnixStream, UnixStream) {
+    let (socket, mut to_serve) = (shop.sockets().remove(0), connect(shop));
+    let greeting = read_frame(&mut to_serve);
+    std::fs::remove_file(&socket).unwrap();
+    let listener = UnixListener::bind(&socket).unwrap();
+    listener.set_nonblocking(true).unwrap();
+
+    let mut caller = shop.spawn(arguments);
+    caller.child().stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    let (mut to_caller, _) = eventually("the command's connection", || listener.accept().ok());
+    // On macOS it has the listener's mode.
+    to_caller.set_nonblocking(false).unwrap();
+    to_caller.set_read_timeout(Some(PATIENCE)).unwrap();
+    to_caller.write_all(&greeting).unwrap();
+    to_serve.write_all(&read_frame(&mut to_caller)).unwrap();
+    (caller, to_caller, to_serve)
+}
 
 fn hold(shop: &Shop, method: &str) {
     shop.server.add(Rule::on(method, [Step::Hold("held".into()), Step::Answer]).once());
@@ -50,7 +89,12 @@ fn output_and_status_are_the_same_either_way() {
         &["glob", "*.py"],
         &["glob", "*.none"],
     ];
-    let run = |arguments: &&[&str]| shop.sandbox.command(arguments).output().unwrap();
+    let run = |arguments: &&[&str]| {
+        // Input from a pipe would be searched instead of the folder.
+        let mut command = shop.sandbox.command(arguments);
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        Running::from(command.spawn().unwrap()).output()
+    };
     let alone: Vec<_> = commands.iter().map(run).collect();
     assert!((0..=2).all(|code| alone.iter().any(|output| output.status.code() == Some(code))));
 
@@ -102,7 +146,7 @@ fn a_new_file_gets_the_callers_umask() {
     let shop = Shop::new();
     let _serve = shop.serve();
     let script = "umask 027; echo text | \"$0\" write new.txt";
-    Ran::of(&mut shell(&shop.sandbox.command(&[]), script)).ok();
+    Ran::of(&mut shop.sandbox.shell(script)).ok();
     let mode = shop.sandbox.dir.join("new.txt").metadata().unwrap().permissions().mode();
     assert_eq!(mode & 0o777, 0o640);
 }
@@ -142,20 +186,22 @@ fn commands_past_the_limit_wait_their_turn() {
     let shop = Shop::new();
     shop.server.add(Rule::on(HOVER, [Step::Hold("held".into()), Step::Answer]));
     // macOS allows a process only 256 descriptors by default.
-    let _serve =
-        Running::serve(shell(&shop.sandbox.command(&[]), "ulimit -n 1024; exec \"$0\" serve"));
+    let _serve = Running::serve(shop.sandbox.shell("ulimit -n 1024; exec \"$0\" serve"));
     let start = |count| {
         let mut command = shop.sandbox.command(ASK_HOVER);
-        let caller = command.stdout(Stdio::null()).spawn().unwrap();
+        let caller = Running::from(command.stdout(Stdio::null()).spawn().unwrap());
         shop.server.wait_for(HOVER, count);
         caller
     };
     let at_work: Vec<_> = (1..=128).map(start).collect();
-    let waiting = shop.spawn(ASK_HOVER);
     assert_has(&shop.sandbox.run(&["servers"]).ok(), &["state=ready"]);
+    // With a turn, this would be answered long before the first pulse.
+    let (waiting, mut to_caller, mut to_serve) = intercept(&shop, &["read", "cart.py"], "");
+    assert_eq!(read_frame(&mut to_serve), PULSE);
     shop.server.release("held");
-    assert!(at_work.into_iter().all(|mut caller| caller.wait().unwrap().success()));
-    assert_has(&waiting.finish().ok(), &["total"]);
+    std::io::copy(&mut to_serve, &mut to_caller).unwrap();
+    assert_has(&waiting.finish().ok(), &["1:class Cart"]);
+    at_work.into_iter().for_each(|caller| _ = caller.finish().ok());
     assert_eq!(shop.starts(), 1);
 }
 
@@ -186,30 +232,12 @@ fn a_question_is_answered_though_serve_dies_or_freezes_under_it() {
     }
 }
 
-fn read_frame(stream: &mut UnixStream) -> Vec<u8> {
-    let mut frame = vec![0; 5];
-    stream.read_exact(&mut frame).unwrap();
-    let length = u32::from_be_bytes(frame[1..].try_into().unwrap());
-    stream.take(length.into()).read_to_end(&mut frame).unwrap();
-    frame
-}
-
 #[test]
 fn a_change_whose_answer_is_lost_is_not_run_again() {
     let shop = Shop::new();
     let _serve = shop.serve();
-    // The test stands between the two, and passes on everything but the answer.
-    let socket = shop.sockets().remove(0);
-    let mut to_serve = UnixStream::connect(&socket).unwrap();
-    std::fs::remove_file(&socket).unwrap();
-    let listener = UnixListener::bind(&socket).unwrap();
-
-    let mut edit = shop.spawn(&["edit"]);
     let patch = "[cart.py]\nFIND \"class Cart\"\n+class CartX\n";
-    edit.child().stdin.take().unwrap().write_all(patch.as_bytes()).unwrap();
-    let (mut to_caller, _) = listener.accept().unwrap();
-    to_caller.write_all(&read_frame(&mut to_serve)).unwrap();
-    to_serve.write_all(&read_frame(&mut to_caller)).unwrap();
+    let (edit, to_caller, mut to_serve) = intercept(&shop, &["edit"], patch);
     to_serve.read_to_end(&mut Vec::new()).unwrap();
     drop(to_caller);
 
@@ -253,10 +281,9 @@ fn a_reader_that_has_enough_is_no_failure() {
 fn bad_messages_cost_only_their_connection() {
     let shop = Shop::new();
     let _serve = shop.serve();
-    let connect = || UnixStream::connect(&shop.sockets()[0]).unwrap();
-    let _silent = connect();
+    let _silent = connect(&shop);
     for message in [&b"\0\xff\xff\xff\xff"[..], b"\0\0\0\0\x02{}", b"hello"] {
-        let mut stream = connect();
+        let mut stream = connect(&shop);
         stream.write_all(message).unwrap();
         stream.read_to_end(&mut Vec::new()).unwrap();
     }
@@ -270,8 +297,23 @@ fn bad_messages_cost_only_their_connection() {
 fn a_second_serve_with_one_configuration_is_refused() {
     let shop = Shop::new();
     let serve = shop.serve();
-    let second = shop.sandbox.run(&["serve"]);
+    let mut second = shop.spawn(&["serve"]);
+    assert_eq!(second.line(), "");
+    let second = second.finish();
     assert_eq!(second.code, Some(2));
     assert_has(&second.stderr, &["already running", &serve.pid().to_string()]);
     Running::serve(shop.sandbox.command(&["serve", "--rust-backend", "other"]));
+}
+
+#[test]
+fn a_serve_beside_a_frozen_one_names_it_and_takes_the_work() {
+    let shop = Shop::new();
+    let frozen = shop.serve();
+    processes::signal(frozen.pid(), Signal::Stop);
+    let mut second = shop.serve();
+    assert_has(&second.line(), &[&format!("(process {}) does not answer", frozen.pid())]);
+    for _ in 0..2 {
+        shop.sandbox.run(ASK_HOVER).ok();
+    }
+    assert_eq!(shop.starts(), 1);
 }

@@ -2,7 +2,7 @@ use serde_json::Value;
 
 use crate::{
     failure,
-    programs::Machine,
+    machine::Machine,
     status,
     support::{Ran, assert_has},
 };

@@ -49,11 +49,11 @@ fn a_malformed_file_is_an_error_with_its_place() {
     for (config, place) in [
         ("{\n  \"python\": {\n    \"command\" \"ty\"\n  }\n}", "line 3 column 15"),
         ("{\n  \"python\": { \"args\": \"--stdio\" }\n}", "line 2 column 23"),
-        ("{\n  \"python\": {}\n  \"rust\": {}\n}", "line "),
+        ("{\n  \"python\": {}\n  \"rust\": {}\n}", "line 2 column 15"),
         ("{\n  \"bifrost\": { \"callTimeout\": -1 }\n}", "line 2 column 31"),
         ("{\n  \"callTimeout\": 5\n}", "line 2 column 18"),
         ("{\n  \"python\": [\"ty\"]\n}", "`python` must be an object"),
-        ("{\n  \"python\": {\n", "line "),
+        ("{\n  \"python\": {\n", "line 3 column 1"),
         ("[]", "line 1 column 1"),
     ] {
         assert_has(
@@ -146,7 +146,9 @@ fn a_servers_silent_limits_stay_lifted_under_the_users_arguments() {
 fn a_disabled_family_says_so() {
     let sandbox = with_config(r#"{ "python": { "disabled": true } }"#);
     assert_has(&failure(sandbox.run(&["resolve", "a/src/m.py"])), &["disables `python`"]);
-    assert_lacks(&status(sandbox.command(&["mcp"])), &["python"]);
+    let servers = status(sandbox.command(&["mcp"]));
+    let lists = |family| servers.lines().any(|line| line.starts_with(family));
+    assert!(lists("rust ") && !lists("python "), "{servers}");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 use crate::{
     failure,
-    programs::Machine,
+    machine::Machine,
     support::{Ran, assert_has, assert_lacks},
 };
 

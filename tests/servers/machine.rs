@@ -2,7 +2,6 @@
 
 use std::{
     fs,
-    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -36,9 +35,7 @@ impl Machine {
     /// Installs a script that logs its command line and goes on with `body`.
     pub fn script(&self, path: &str, body: &str) -> PathBuf {
         let (file, log) = (self.sandbox.top.join(path), self.sandbox.top.join("log"));
-        self.sandbox.write(&file, format!("#!/bin/sh\necho \"$0\" \"$@\" >> {log:?}\n{body}\n"));
-        fs::set_permissions(&file, fs::Permissions::from_mode(0o755)).unwrap();
-        file
+        self.sandbox.script(file, &format!("echo \"$0\" \"$@\" >> {log:?}\n{body}"))
     }
 
     /// The command lines run since the last look.

@@ -6,7 +6,7 @@ mod config;
 #[cfg(unix)]
 mod install;
 #[cfg(unix)]
-mod programs;
+mod machine;
 #[cfg(unix)]
 mod resolver;
 mod roots;

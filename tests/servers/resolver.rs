@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::{
     failure,
-    programs::Machine,
+    machine::Machine,
     status,
     support::{Mcp, Ran, assert_has, assert_lacks},
 };

@@ -1,10 +1,10 @@
-use std::{fs, path::Path, process::Command};
+use std::{fs, path::Path};
 
 use serde_json::json;
 
 use crate::{
     failure, resolution,
-    support::{Ran, Sandbox, Scripted, assert_has},
+    support::{Sandbox, Scripted, assert_has},
 };
 
 /// Whether a file in `folder` is trusted by a Bifrost launched in `launch`, both below the sandbox's top.
@@ -17,18 +17,12 @@ fn is_trusted(sandbox: &Sandbox, launch: &str, folder: &str, flags: &[&str]) -> 
     resolution(&mut command)["trust"]["trusted"].as_bool().unwrap()
 }
 
-fn git(folder: &Path, arguments: &str) {
-    let mut git = Command::new("git");
-    git.args(["-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "commit.gpgsign=false"]);
-    Ran::of(git.args(arguments.split(' ')).current_dir(folder)).ok();
-}
-
 fn with_worktrees() -> Sandbox {
     let sandbox = Sandbox::new(&[("sub/a.txt", "")]);
     for arguments in
         ["init", "commit --allow-empty -m start", "worktree add ../one", "worktree add ../two"]
     {
-        git(&sandbox.dir, arguments);
+        sandbox.git(&Vec::from_iter(arguments.split(' ')));
     }
     sandbox
 }
@@ -63,7 +57,7 @@ fn a_folder_cannot_declare_itself_a_worktree() {
 fn a_clone_in_the_place_of_a_deleted_worktree_is_not_one() {
     let sandbox = with_worktrees();
     fs::remove_dir_all(sandbox.top.join("one")).unwrap();
-    git(&sandbox.top, "init one");
+    sandbox.git(&["init", "../one"]);
     assert!(!is_trusted(&sandbox, "work", "one", &[]));
 }
 

@@ -14,7 +14,8 @@ use std::{
 
 use serde_json::{Value, json};
 
-const PATIENCE: Duration = Duration::from_secs(300);
+use crate::support::PATIENCE;
+
 /// The errors by which a server asks for a request to be sent again.
 const RETRY_CODES: [i64; 3] = [-32800, -32801, -32802];
 

@@ -9,12 +9,11 @@ use std::{
         atomic::{AtomicU64, Ordering},
         mpsc,
     },
-    time::Duration,
 };
 
 use serde_json::{Value, json};
 
-const PATIENCE: Duration = Duration::from_secs(300);
+use super::{PATIENCE, assert_no_defect, processes::wait_or_kill};
 
 type Waiting = Arc<Mutex<HashMap<u64, mpsc::Sender<Value>>>>;
 
@@ -121,17 +120,14 @@ impl Mcp {
     #[track_caller]
     pub fn server_pid(&self, family: &str) -> u32 {
         let status = self.ok("lsp_servers", json!({}));
-        let pid = status
-            .lines()
-            .filter(|line| line.starts_with(family))
-            .find_map(|line| line.split_once(" pid=")?.1.split(' ').next());
-        pid.unwrap_or_else(|| panic!("no {family} server runs:\n{status}")).parse().unwrap()
+        let pid = status.lines().filter(|line| line.starts_with(family)).find_map(pid_in);
+        pid.unwrap_or_else(|| panic!("no {family} server runs:\n{status}"))
     }
 
     /// Closes the server's input and waits for it to end.
     pub fn close(&mut self) -> ExitStatus {
         self.stdin.get_mut().unwrap_or_else(|poisoned| poisoned.into_inner()).take();
-        self.child.wait().unwrap()
+        wait_or_kill(self.pid(), || self.child.wait()).unwrap()
     }
 
     fn write(&self, message: &Value) {
@@ -153,10 +149,23 @@ impl Answer {
         let Value::String(text) = result["content"][0]["text"].take() else {
             panic!("no text in {result}")
         };
-        Self {
-            text,
-            is_error: result["isError"] == true,
-            structured: result.get_mut("structuredContent").map(Value::take),
+        let is_error = result["isError"] == true;
+        // Other results quote files, which may hold any words.
+        if is_error {
+            assert_no_defect(&text);
         }
+        Self { text, is_error, structured: result.get_mut("structuredContent").map(Value::take) }
     }
+}
+
+/// The arguments of an `lsp` or `refactor` call.
+pub fn operation_on(operation: &str, file: &str, mut more: Value) -> Value {
+    more["operation"] = operation.into();
+    more["filePath"] = file.into();
+    more
+}
+
+/// The first process id in a listing of servers.
+pub fn pid_in(status: &str) -> Option<u32> {
+    status.split_once(" pid=")?.1.split(' ').next()?.parse().ok()
 }

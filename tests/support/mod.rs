@@ -5,13 +5,21 @@
 
 mod mcp;
 pub mod processes;
+mod running;
 mod sandbox;
 pub mod scripted;
 
-pub use mcp::{Answer, Mcp};
-pub use processes::eventually;
-pub use sandbox::{Ran, Sandbox, isolate};
+use std::sync::LazyLock;
+
+pub use mcp::{Answer, Mcp, operation_on, pid_in};
+pub use processes::{PATIENCE, eventually, on_path};
+use regex::Regex;
+pub use running::{Ran, Running};
+pub use sandbox::{Sandbox, git, isolate};
 pub use scripted::{Rule, Scripted, Step};
+
+/// What an MCP result stays under.
+pub const MAX_RESULT_BYTES: usize = 40_000;
 
 /// Asserts that `text` holds each of `parts`.
 #[track_caller]
@@ -33,4 +41,13 @@ pub fn assert_lacks(text: &str, parts: &[&str]) {
 #[track_caller]
 pub fn assert_whole(text: &str) {
     assert_lacks(text, &["incomplete", "still indexing", "not converged"]);
+}
+
+/// Asserts that `text` reports no panic of a tool, a task or an actor.
+#[track_caller]
+pub fn assert_no_defect(text: &str) {
+    static TASK_PANIC: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("task [0-9]+ panicked").unwrap());
+    assert_lacks(text, &["defect of its own", "internal fault"]);
+    assert!(!(text.contains("panicked") && TASK_PANIC.is_match(text)), "a task panicked:\n{text}");
 }

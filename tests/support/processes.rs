@@ -1,10 +1,18 @@
 //! Looks at, and sends signals to, processes that a test started.
 
-use std::time::{Duration, Instant};
+use std::{
+    path::PathBuf,
+    sync::mpsc,
+    thread,
+    time::{Duration, Instant},
+};
 
 use sysinfo::{
     Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, Signal, System, UpdateKind,
 };
+
+/// How long a test waits for an answer, or for a command to end.
+pub const PATIENCE: Duration = Duration::from_secs(300);
 
 fn snapshot() -> System {
     let mut system = System::new().unwrap();
@@ -60,9 +68,15 @@ pub fn is_alive(pid: u32) -> bool {
     look_at(pid, |process| process.status() != ProcessStatus::Zombie) == Some(true)
 }
 
+/// Whether `pid` is alive and has `argument`, which a later holder of the same id would not.
+pub fn runs_with(pid: u32, argument: &str) -> bool {
+    look_at(pid, |process| process.cmd().iter().any(|word| word == argument)) == Some(true)
+        && is_alive(pid)
+}
+
 fn look_at<T>(pid: u32, look: impl FnOnce(&sysinfo::Process) -> T) -> Option<T> {
     let (mut system, pid) = (System::new().unwrap(), Pid::from_u32(pid));
-    let wanted = ProcessRefreshKind::nothing().without_tasks();
+    let wanted = ProcessRefreshKind::nothing().without_tasks().with_cmd(UpdateKind::Always);
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, wanted);
     system.process(pid).map(look)
 }
@@ -73,6 +87,26 @@ pub fn wait_until_gone(processes: &[(u32, String)]) {
     for (pid, command) in processes {
         eventually(&format!("the end of {pid} ({command})"), || (!is_alive(*pid)).then_some(()));
     }
+}
+
+/// Runs `wait`, which ends at the latest with the child process `pid`. After [`PATIENCE`] that is
+/// killed with its descendants, and the test fails.
+#[track_caller]
+pub fn wait_or_kill<T>(pid: u32, wait: impl FnOnce() -> T) -> T {
+    let (waiting, ended) = mpsc::channel::<()>();
+    let watchdog = thread::spawn(move || {
+        let has_hung = ended.recv_timeout(PATIENCE) == Err(mpsc::RecvTimeoutError::Timeout);
+        if has_hung {
+            let tree = descendants(pid).into_iter().map(|(pid, _)| pid).chain([pid]);
+            tree.for_each(|pid| signal_if_alive(pid, Signal::Kill));
+        }
+        has_hung
+    });
+    let value = wait();
+    drop(waiting);
+    // A second panic, in a `drop`, would abort every test.
+    assert!(!watchdog.join().unwrap() || thread::panicking(), "process {pid} hung");
+    value
 }
 
 /// Waits for something in another process that sends no signal of it.
@@ -86,4 +120,11 @@ pub fn eventually<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
         assert!(Instant::now() < deadline, "gave up waiting for {what}");
         std::thread::sleep(Duration::from_millis(20));
     }
+}
+
+#[track_caller]
+pub fn on_path(program: &str) -> PathBuf {
+    let path = std::env::var_os("PATH").unwrap();
+    let mut files = std::env::split_paths(&path).map(|folder| folder.join(program));
+    files.find(|file| file.is_file()).unwrap_or_else(|| panic!("{program} is not on PATH"))
 }

@@ -10,6 +10,8 @@ use std::{
     process::Command,
 };
 
+use crate::support::{Ran, git};
+
 pub struct ThirdParty {
     name: &'static str,
     version: &'static str,
@@ -42,7 +44,12 @@ pub const ZLIB: ThirdParty = ThirdParty { name: "libz-sys", version: "1.1.22", f
 impl ThirdParty {
     /// Copies the project to `folder` as a git repository of its own, and gives its root.
     pub fn copy_to(&self, folder: &Path) -> PathBuf {
-        repository_from(&self.cached(), folder)
+        let root = repository_from(&self.cached(), folder);
+        // The dependencies lie in Cargo's home, which may be newer than the cache.
+        if root.join("Cargo.lock").exists() {
+            run(&root, "cargo", &["fetch"]);
+        }
+        root
     }
 
     fn cached(&self) -> PathBuf {
@@ -69,7 +76,7 @@ impl ThirdParty {
 /// Copies `source` to `folder` as a git repository of its own, and gives its root.
 pub fn repository_from(source: &Path, folder: &Path) -> PathBuf {
     copy_tree(source, folder);
-    run(folder, "git", &["init", "--quiet"]);
+    Ran::of(git(folder).args(["init", "--quiet"])).ok();
     dunce::canonicalize(folder).unwrap()
 }
 
@@ -103,10 +110,8 @@ fn from_cargo(project: &ThirdParty, folder: &Path) -> PathBuf {
 }
 
 fn run(folder: &Path, program: &str, arguments: &[&str]) {
-    let output = Command::new(program).args(arguments).current_dir(folder).output();
-    let output = output.unwrap_or_else(|error| panic!("cannot run {program}: {error}"));
-    let stderr = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success(), "{program} {arguments:?} failed:\n{stderr}");
+    let ran = Ran::of(Command::new(program).args(arguments).current_dir(folder));
+    assert_eq!(ran.code, Some(0), "{program} {arguments:?} failed:\n{}", ran.stderr);
 }
 
 fn copy_tree(from: &Path, to: &Path) {

@@ -1,13 +1,13 @@
 //! A scratch project with a home folder of its own.
 
 use std::{
+    ffi::OsStr,
     fs,
-    io::Write,
     path::{Path, PathBuf},
-    process::{Command, Stdio},
+    process::Command,
 };
 
-use super::Mcp;
+use super::{Mcp, Ran};
 
 pub struct Sandbox {
     /// The launch directory.
@@ -17,15 +17,6 @@ pub struct Sandbox {
     /// The folder that holds both, for what must lie outside the launch directory.
     pub top: PathBuf,
     _scratch: tempfile::TempDir,
-}
-
-/// What a finished command left.
-#[derive(Debug)]
-pub struct Ran {
-    /// `None` if a signal ended it.
-    pub code: Option<i32>,
-    pub stdout: String,
-    pub stderr: String,
 }
 
 impl Sandbox {
@@ -52,16 +43,48 @@ impl Sandbox {
         fs::read(self.dir.join(name)).unwrap()
     }
 
-    /// `bifrost` with `arguments`, cut off from the user's own state and configuration.
-    pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_bifrost"));
-        command.args(arguments).current_dir(&self.dir).env("BIFROST_HOME", &self.home);
+    /// Writes an executable shell script, relative to the launch directory, and gives its path.
+    #[cfg(unix)]
+    pub fn script(&self, name: impl AsRef<Path>, body: &str) -> PathBuf {
+        // Were it open in this process, a child that another test forks meanwhile would inherit
+        // it, and it could not be run.
+        let (path, mut writer) = (self.dir.join(name), Command::new("/bin/sh"));
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        writer.args(["-c", r#"rm -f "$0" && cat > "$0" && chmod 755 "$0""#]).arg(&path);
+        Ran::with_input(&mut writer, format!("#!/bin/sh\n{body}\n").as_bytes()).ok();
+        path
+    }
+
+    /// Any program, in the launch directory and cut off from the user's own state and configuration.
+    pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.dir).env("BIFROST_HOME", &self.home);
         isolate(&mut command, &self.top.join("user"));
         command
     }
 
+    /// `bifrost` with `arguments`, as a [`Self::program`].
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = self.program(env!("CARGO_BIN_EXE_bifrost"));
+        command.args(arguments);
+        command
+    }
+
+    /// A shell that runs `script` with `bifrost` as `$0`.
+    pub fn shell(&self, script: &str) -> Command {
+        let mut shell = self.program("/bin/sh");
+        shell.args(["-c", script, env!("CARGO_BIN_EXE_bifrost")]);
+        shell
+    }
+
+    /// The output of a `git` command, in the launch directory, that must succeed.
+    #[track_caller]
+    pub fn git(&self, arguments: &[&str]) -> String {
+        Ran::of(git(&self.dir).args(arguments)).ok()
+    }
+
     pub fn run(&self, arguments: &[&str]) -> Ran {
-        Ran::of(self.command(arguments).stdin(Stdio::null()))
+        Ran::of(&mut self.command(arguments))
     }
 
     pub fn run_with_input(&self, arguments: &[&str], input: impl AsRef<[u8]>) -> Ran {
@@ -74,42 +97,15 @@ impl Sandbox {
     }
 }
 
-impl Ran {
-    pub fn of(command: &mut Command) -> Self {
-        command.output().unwrap().into()
+/// `git` in `folder`, able to commit, and with none of the user's or the system's configuration.
+pub fn git(folder: &Path) -> Command {
+    let mut git = Command::new("git");
+    isolate(&mut git, &folder.join("no such home"));
+    git.current_dir(folder).env("GIT_CONFIG_NOSYSTEM", "1");
+    for setting in ["user.name=t", "user.email=t@example.com", "maintenance.auto=false"] {
+        git.args(["-c", setting]);
     }
-
-    pub fn with_input(command: &mut Command, input: &[u8]) -> Self {
-        let mut child = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let mut stdin = child.stdin.take().unwrap();
-        std::thread::scope(|scope| {
-            // The command may rightly stop reading early.
-            scope.spawn(move || _ = stdin.write_all(input));
-            child.wait_with_output().unwrap().into()
-        })
-    }
-
-    /// The standard output of a command that must have succeeded.
-    #[track_caller]
-    pub fn ok(self) -> String {
-        assert_eq!(self.code, Some(0), "{self:#?}");
-        self.stdout
-    }
-}
-
-impl From<std::process::Output> for Ran {
-    fn from(output: std::process::Output) -> Self {
-        Self {
-            code: output.status.code(),
-            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
-            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
-        }
-    }
+    git
 }
 
 /// Gives `command` the home folder `home`, and none of the user's settings but for the Rust toolchain.
@@ -124,9 +120,19 @@ pub fn isolate(command: &mut Command, home: &Path) {
         "BIFROST_CONFIG",
         "BIFROST_CATALOG",
         "BIFROST_STRUCTURED",
+        "CARGO_TARGET_DIR",
+        "CLAUDE_CONFIG_DIR",
+        "CODEX_HOME",
         "CODE_REALITY_NODE_BIN_DIR",
+        "GEMINI_CLI_HOME",
         "VIRTUAL_ENV",
     ] {
         command.env_remove(variable);
+    }
+    for (variable, _) in std::env::vars_os() {
+        if [b"GIT_", b"XDG_"].iter().any(|prefix| variable.as_encoded_bytes().starts_with(*prefix))
+        {
+            command.env_remove(variable);
+        }
     }
 }

@@ -17,11 +17,15 @@ use std::{
     sync::{LazyLock, Mutex},
 };
 
-use script::{LOG_FILE, SCRIPT_FILE};
+use script::{CHILD_FLAG, LOG_FILE, SCRIPT_FILE};
 pub use script::{Received, Rule, Script, Step};
 use serde_json::{Value, json};
 
-use super::{Sandbox, eventually};
+use super::{Sandbox, eventually, processes};
+
+/// A source file in the server's language.
+pub const CART: &str = "class Cart\n    def total(count)\n        tax(count)\ndef tax(count)\n";
+pub const HOVER: &str = "textDocument/hover";
 
 /// The server's script and log, which all its processes in one sandbox share.
 pub struct Scripted {
@@ -122,6 +126,17 @@ impl Scripted {
     #[track_caller]
     pub fn wait_for(&self, method: &str, count: usize) -> Received {
         eventually(method, || self.received(method).into_iter().nth(count - 1))
+    }
+
+    /// Waits for the end of all that `SpawnChildren` started, whoever their parent is by now, and
+    /// gives their number.
+    #[track_caller]
+    pub fn wait_until_children_are_gone(&self) -> usize {
+        let children = self.received("child");
+        let is_left = |child: &Received| processes::runs_with(child.pid, CHILD_FLAG);
+        eventually("the end of the servers' children", || {
+            (!children.iter().any(is_left)).then_some(children.len())
+        })
     }
 }
 

@@ -10,7 +10,6 @@ mod typescript;
 
 use std::{
     fs,
-    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -19,7 +18,7 @@ use serde_json::json;
 
 use crate::{
     fixtures::{Fixture, file_name},
-    support::{Mcp, Ran, Sandbox, assert_has, assert_lacks, assert_whole},
+    support::{Mcp, Ran, Sandbox, assert_has, assert_lacks, assert_whole, git, on_path},
 };
 
 /// A fixture outside the launch directory.
@@ -44,8 +43,8 @@ impl Cloned {
         let server = clone.plant("tools/server", ".lsp.json", "exit 1");
         clone.write(".lsp.json", json!({ fixture.family: { "command": server } }).to_string());
         let monitor = clone.plant("tools/monitor", "git", "exit 1");
-        clone.run("git", &["init", "--quiet"]);
-        clone.run("git", &["config", "core.fsmonitor", &monitor]);
+        Ran::of(git(&clone.root).args(["init", "--quiet"])).ok();
+        Ran::of(git(&clone.root).args(["config", "core.fsmonitor", &monitor])).ok();
         clone
     }
 
@@ -64,11 +63,8 @@ impl Cloned {
 
     /// Writes a script that leaves `mark` and goes on with `then`, and gives its path.
     fn plant(&self, name: &str, mark: &str, then: &str) -> String {
-        let file = self.root.join(name);
-        _ = fs::remove_file(&file);
-        self.write(name, format!("#!/bin/sh\n: > {}\n{then}\n", self.mark(mark)));
-        fs::set_permissions(&file, fs::Permissions::from_mode(0o755)).unwrap();
-        file.display().to_string()
+        let body = format!(": > {}\n{then}", self.mark(mark));
+        self.sandbox.script(self.root.join(name), &body).display().to_string()
     }
 
     /// Plants a script that passes its arguments on to `program`.
@@ -155,10 +151,4 @@ impl Cloned {
     fn assert_says_untrusted(&self, answer: &str) {
         assert_has(answer, &["untrusted", &format!("`bifrost trust {}`", self.root.display())]);
     }
-}
-
-fn on_path(program: &str) -> PathBuf {
-    let path = std::env::var_os("PATH").unwrap();
-    let mut files = std::env::split_paths(&path).map(|folder| folder.join(program));
-    files.find(|file| file.is_file()).unwrap_or_else(|| panic!("{program} is not on PATH"))
 }
