@@ -8,7 +8,7 @@ use std::{
 
 use tokio::time::Instant;
 
-use crate::{Bifrost, Result, edit, instance::Shared, paths, tools::Tool};
+use crate::{Bifrost, Result, instance::Shared, paths};
 
 /// Some clients give up after 60 seconds.
 const CALL_TIMEOUT: Duration = Duration::from_secs(45);
@@ -54,12 +54,6 @@ impl Call {
     /// Sets the deadline to `time` from now.
     pub fn with_timeout(self, time: Duration) -> Self {
         Self { deadline: Instant::now() + time, ..self }
-    }
-
-    /// Carries out `request`.
-    pub async fn run<T: Tool>(&self, request: T) -> Result<T::Output> {
-        edit::recover(self).await?;
-        request.run(self).await
     }
 
     /// The absolute form of a path that the caller wrote. Links are not resolved.

@@ -2,7 +2,7 @@
 
 use std::{io, path::Path};
 
-use crate::tools::Status;
+use crate::status::Status;
 
 /// The result of a call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

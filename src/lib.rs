@@ -43,6 +43,7 @@ mod paths;
 mod render;
 mod search;
 mod servers;
+mod status;
 pub mod tools;
 mod trust;
 

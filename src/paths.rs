@@ -30,20 +30,37 @@ pub fn canonical_once_created(path: &Path) -> PathBuf {
     resolved.map_or_else(|| path.to_owned(), |resolved| resolved.components().collect())
 }
 
-/// `path` relative to `base` if it lies there, else in full.
+/// `path` relative to `base` if it lies there, else in full. [`absolute`] turns it back.
+pub fn relative(base: &Path, path: &Path) -> PathBuf {
+    match path.strip_prefix(base) {
+        Ok(rest) if rest.starts_with("~") => Path::new(".").join(rest),
+        rest => rest.unwrap_or(path).to_owned(),
+    }
+}
+
+/// [`relative`] as text.
 pub fn shown(base: &Path, path: &Path) -> String {
-    let text = match path.strip_prefix(base) {
-        Ok(rest) if rest.as_os_str().is_empty() => ".".into(),
-        Ok(rest) if rest.starts_with("~") => Path::new(".").join(rest).display().to_string(),
-        Ok(rest) => rest.display().to_string(),
-        Err(_) => path.display().to_string(),
-    };
+    let text = relative(base, path).display().to_string();
+    let text = if text.is_empty() { ".".into() } else { text };
     if cfg!(windows) { text.replace('\\', "/") } else { text }
 }
 
 /// The git repository or worktree that holds `path`.
 pub fn repository(path: &Path) -> Option<&Path> {
     path.ancestors().find(|folder| folder.join(".git").exists())
+}
+
+/// Where a repository keeps what its worktrees share.
+pub fn git_folder(repository: &Path) -> PathBuf {
+    let dot_git = repository.join(".git");
+    let own = follow_git_link(&dot_git).unwrap_or(dot_git);
+    follow_git_link(&own.join("commondir")).unwrap_or(own)
+}
+
+/// The canonical path that a `.git`, `gitdir` or `commondir` file holds.
+pub fn follow_git_link(file: &Path) -> Option<PathBuf> {
+    let text = file.is_file().then(|| std::fs::read_to_string(file))?.ok()?;
+    dunce::canonicalize(file.parent()?.join(text.trim_start_matches("gitdir:").trim())).ok()
 }
 
 /// The private per-user folder for the journal, logs, sockets, trust list and installed servers.

@@ -103,13 +103,7 @@ pub fn update<T>(home: &Path, change: impl FnOnce(&mut BTreeSet<PathBuf>) -> T) 
 
 /// The checkouts of a repository, by its own records. A folder's claim to be one proves nothing.
 fn worktrees(repository: &Path) -> Vec<PathBuf> {
-    let follow = |base: &Path, file: PathBuf| {
-        let target = fs::read_to_string(file).ok()?;
-        dunce::canonicalize(base.join(target.trim().trim_start_matches("gitdir: "))).ok()
-    };
-    let own =
-        follow(repository, repository.join(".git")).unwrap_or_else(|| repository.join(".git"));
-    let common = follow(&own, own.join("commondir")).unwrap_or(own);
+    let common = paths::git_folder(repository);
     let records = fs::read_dir(common.join("worktrees"))
         .into_iter()
         .flatten()
@@ -117,9 +111,8 @@ fn worktrees(repository: &Path) -> Vec<PathBuf> {
         .map(|entry| entry.path());
     // Git keeps the record of a deleted worktree, and something else may lie in its place by now.
     let linked = records.filter_map(|record| {
-        let entry = follow(&record, record.join("gitdir"))?;
-        (follow(entry.parent()?, entry.clone())? == dunce::canonicalize(record).ok()?)
-            .then_some(entry)
+        let entry = paths::follow_git_link(&record.join("gitdir"))?;
+        (paths::follow_git_link(&entry)? == dunce::canonicalize(record).ok()?).then_some(entry)
     });
     let git_entries = linked.chain(common.ends_with(".git").then(|| common.clone()));
     git_entries

@@ -12,8 +12,8 @@ use anstream::{
 use anstyle::{AnsiColor, Style};
 use tokio::time::{Instant, interval_at};
 
-use super::search::finish_writing;
 use crate::{
+    Error, Result,
     render::printable,
     tools::{Reply, Status},
 };
@@ -34,6 +34,16 @@ pub fn print(reply: Reply) -> Status {
         None => write(io::stdout(), &reply.text, text_line),
     };
     finish_writing(written).map_or_else(|error| print(error.into()), |()| reply.status)
+}
+
+/// A closed pipe means that the reader has what it wants. Any other failure has lost output.
+pub fn finish_writing(written: io::Result<()>) -> Result<()> {
+    match written {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::Failed(format!("Cannot write the output: {error}")))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Awaits `work`, and counts the seconds on a terminal if it takes long.

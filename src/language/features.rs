@@ -41,6 +41,11 @@ pub const CALL_HIERARCHY: Feature = Feature {
 };
 pub const RENAME: Feature =
     Feature { name: "rename", method: "textDocument/rename", capability: "/renameProvider" };
+pub const DOCUMENT_SYMBOL: Feature = Feature {
+    name: "documentSymbol",
+    method: "textDocument/documentSymbol",
+    capability: "/documentSymbolProvider",
+};
 pub const WORKSPACE_SYMBOL: Feature = Feature {
     name: "workspaceSymbol",
     method: "workspace/symbol",

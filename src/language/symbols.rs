@@ -11,15 +11,10 @@ use serde::{Deserialize, de};
 use serde_json::json;
 
 use super::{
-    Fault, Feature,
+    Fault,
+    features::DOCUMENT_SYMBOL,
     locations::Link,
     words::{occurrences, words},
-};
-
-const DOCUMENT_SYMBOL: Feature = Feature {
-    name: "documentSymbol",
-    method: "textDocument/documentSymbol",
-    capability: "/documentSymbolProvider",
 };
 
 const KINDS: [&str; 26] = [

@@ -2,13 +2,14 @@
 
 use std::{
     collections::HashMap,
-    fs,
     path::{Path, PathBuf},
     sync::{Arc, Mutex},
 };
 
 use bifrost_actors::{lock, watcher::Stamp};
 use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
+
+use crate::paths;
 
 /// The entries of a folder that bear on its rules.
 pub const RULE_NAMES: [&str; 5] = [".rgignore", ".ignore", ".gitignore", ".git", ".jj"];
@@ -83,7 +84,7 @@ impl Rules {
         if git || jj {
             rules.in_repository = true;
             rules.files.retain(|(kind, _)| *kind < Kind::Gitignore);
-            let exclude = git_folder(folder).join("info/exclude");
+            let exclude = paths::git_folder(folder).join("info/exclude");
             for (kind, file) in
                 [(Kind::Exclude, Some(&exclude)), (Kind::Global, sources.global.as_ref())]
             {
@@ -128,14 +129,4 @@ impl Rules {
             self.files.insert(position, (kind, Arc::new(rules)));
         }
     }
-}
-
-/// Where a repository keeps what its worktrees share.
-fn git_folder(repository: &Path) -> PathBuf {
-    let dot_git = repository.join(".git");
-    let read = |file: &Path| file.is_file().then(|| fs::read_to_string(file).ok()).flatten();
-    let own =
-        read(&dot_git).and_then(|text| Some(repository.join(text.strip_prefix("gitdir:")?.trim())));
-    let Some(own) = own else { return dot_git };
-    read(&own.join("commondir")).map_or(own.clone(), |common| own.join(common.trim()))
 }

@@ -11,12 +11,13 @@ pub(crate) mod search;
 pub(crate) mod status;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{Serialize, de::DeserializeOwned};
 
 pub use crate::check::{CheckMode, CheckReport};
 pub use crate::{
     language::Scope,
     render::{page::Page, places::FileProblem},
+    status::Status,
 };
 pub use bifrost_actors::{
     problem::{Problem, Severity},
@@ -31,7 +32,7 @@ pub use registry::{Entry, Reply, find, select};
 pub use search::*;
 pub use status::{FamilyStatus, LspServers, LspStatus, ServersReport};
 
-use crate::{Call, Result};
+use crate::{Call, Result, edit};
 
 /// A request to one tool. Its fields are the tool's parameters, and their comments describe them.
 pub trait Tool: Serialize + DeserializeOwned + JsonSchema + Send + 'static {
@@ -47,6 +48,14 @@ pub trait Tool: Serialize + DeserializeOwned + JsonSchema + Send + 'static {
     /// Does the work. Hosts go through [`Call::run`], which first settles interrupted edits.
     #[doc(hidden)]
     fn run(self, call: &Call) -> impl Future<Output = Result<Self::Output>> + Send;
+}
+
+impl Call {
+    /// Carries out `request`.
+    pub async fn run<T: Tool>(&self, request: T) -> Result<T::Output> {
+        edit::recover(self).await?;
+        request.run(self).await
+    }
 }
 
 /// A result: data that serialises to the structured form and renders to text.
@@ -69,37 +78,6 @@ pub enum Effect {
     Internal,
     /// The user's files.
     Writes,
-}
-
-/// How a call ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Status {
-    /// It gave what was asked for.
-    Success,
-    /// It worked, and found no match or found errors in the code.
-    Negative,
-    /// It found nothing, and could not confirm that there is nothing.
-    Unconfirmed,
-    /// A change was declined, in whole or in part.
-    Refused,
-    /// It could not be carried out.
-    Failed,
-}
-
-impl Status {
-    /// The exit status of the command line.
-    pub fn code(self) -> u8 {
-        match self {
-            Self::Success => 0,
-            Self::Negative | Self::Refused => 1,
-            Self::Unconfirmed | Self::Failed => 2,
-        }
-    }
-
-    /// Whether MCP marks the result as a tool error.
-    pub fn is_error(self) -> bool {
-        matches!(self, Self::Refused | Self::Failed)
-    }
 }
 
 /// Reads a word of the command line as MCP would read it, so that both take the same spellings.

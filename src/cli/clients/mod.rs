@@ -8,7 +8,7 @@ use std::io::Write;
 use clap::CommandFactory;
 pub use hook::run_if_hook;
 
-use super::{Session, search::finish_writing};
+use super::{Session, terminal::finish_writing};
 use crate::{Result, tools::Status};
 
 #[derive(clap::Subcommand)]

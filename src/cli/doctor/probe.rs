@@ -15,18 +15,13 @@ use super::{
 use crate::{
     Call, Result,
     call::blocking,
-    language::{Fault, Feature, Question, Scope},
+    language::{Fault, Question, Scope, features::DOCUMENT_SYMBOL},
     paths,
     servers::{self, Site, install::RECIPES},
     trust,
 };
 
 const PROBE_TIME: Duration = Duration::from_secs(60);
-const OUTLINE: Feature = Feature {
-    name: "documentSymbol",
-    method: "textDocument/documentSymbol",
-    capability: "/documentSymbolProvider",
-};
 
 pub async fn examine(call: &Call, site: Site, files: Vec<PathBuf>) -> ServerCheck {
     let mut check = ServerCheck {
@@ -89,8 +84,8 @@ async fn try_out(call: &Call, site: &Site, file: &Path, check: &mut ServerCheck)
 async fn ask(call: &Call, view: std::sync::Arc<View>, file: &Path) -> Result<Scope, Fault> {
     view.open(file)?;
     view.ready().await?;
-    if OUTLINE.is_offered(&view) {
-        OUTLINE.ask_unread(&view, json!({ "textDocument": document(file) })).await?;
+    if DOCUMENT_SYMBOL.is_offered(&view) {
+        DOCUMENT_SYMBOL.ask_unread(&view, json!({ "textDocument": document(file) })).await?;
     } else {
         view.diagnostics(&[file.to_owned()]).await?;
     }

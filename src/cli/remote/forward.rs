@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Bifrost, Call, Error,
-    cli::{search::finish_writing, work::Work},
+    cli::{terminal::finish_writing, work::Work},
     tools::Reply,
 };
 

@@ -7,12 +7,13 @@ use std::{
 };
 
 use super::{
-    job::{Form, Job, finish_writing},
+    job::{Form, Job},
     ordered::Ordered,
     plain::{Layout, PIECE_BYTES, Printer},
 };
 use crate::{
     Error, Result,
+    cli::terminal::finish_writing,
     search::{Stop, reader::Unsearched},
     tools::search::{
         OutputMode,

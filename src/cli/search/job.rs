@@ -1,7 +1,7 @@
 //! One run of `bifrost grep`, in a form that another process can carry out.
 
 use std::{
-    io::{self, Write},
+    io::Write,
     path::{Path, PathBuf},
 };
 
@@ -14,6 +14,7 @@ use super::{
 use crate::{
     Call, Error, Result,
     call::blocking,
+    cli::terminal::finish_writing,
     render::page::Window,
     search::{self, Scope, Selection, Skipped, Stop},
     tools::{
@@ -140,15 +141,5 @@ pub fn exit_status(found: bool, skipped: &Skipped) -> Status {
         Status::Failed
     } else {
         wording::status(found, skipped)
-    }
-}
-
-/// A closed pipe means that the reader has what it wants. Any other failure has lost output.
-pub fn finish_writing(written: io::Result<()>) -> Result<()> {
-    match written {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::Failed(format!("Cannot write the output: {error}")))
-        }
-        _ => Ok(()),
     }
 }

@@ -9,7 +9,7 @@ mod plain;
 
 use std::io::{self, IsTerminal};
 
-pub use job::{Job, finish_writing};
+pub use job::Job;
 pub use path_list::PathList;
 
 use super::{Session, work::Work};

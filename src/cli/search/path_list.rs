@@ -5,10 +5,11 @@ use std::io::Write;
 
 use serde::{Deserialize, Serialize};
 
-use super::job::{exit_status, finish_writing};
+use super::job::exit_status;
 use crate::{
     Call, Result,
     call::blocking,
+    cli::terminal::finish_writing,
     render,
     tools::{
         Report, Status,

@@ -10,11 +10,13 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    job::{Form, Job, finish_writing},
+    job::{Form, Job},
     ordered::Ordered,
 };
 use crate::{
-    Result, render,
+    Result,
+    cli::terminal::finish_writing,
+    render,
     search::{
         Candidate, Gathered, Pattern, Stop,
         parallel::{self, CORES},

@@ -47,10 +47,5 @@ fn paths_in<T>(mut window: Window, items: &[T], path: impl Fn(&T) -> String) -> 
 fn spelled(call: &Call, path: &Path) -> PathBuf {
     let resolved =
         path.iter().any(|part| part == "..").then(|| paths::canonical(path).ok()).flatten();
-    let path = resolved.as_deref().unwrap_or(path);
-    match path.strip_prefix(&call.dir) {
-        Ok(rest) if rest.starts_with("~") => Path::new(".").join(rest),
-        Ok(rest) => rest.to_owned(),
-        Err(_) => path.to_owned(),
-    }
+    paths::relative(&call.dir, resolved.as_deref().unwrap_or(path))
 }
