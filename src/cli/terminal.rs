@@ -89,7 +89,7 @@ fn text_line(line: &str) -> String {
 }
 
 /// JSON leaves the controls from U+007F to U+009F as they are, and terminals obey some of them.
-fn json_line(line: &str) -> String {
+pub fn json_line(line: &str) -> String {
     let escape = |letter: char| match letter.is_control() {
         true => format!("\\u{:04x}", letter as u32),
         false => letter.into(),

@@ -5,6 +5,7 @@ mod freshness;
 mod indexed;
 mod limits;
 mod patterns;
+mod recovery;
 #[path = "../support/mod.rs"]
 mod support;
 mod tools;

@@ -14,7 +14,8 @@ use super::{
 use crate::{
     Call, Error, Result,
     call::blocking,
-    cli::terminal::finish_writing,
+    cli::terminal::{finish_writing, json_line},
+    edit,
     render::page::Window,
     search::{self, Scope, Selection, Skipped, Stop},
     tools::{
@@ -82,6 +83,7 @@ impl Job {
             }
         }
 
+        edit::recover(call).await?;
         let scope = Scope {
             paths: std::mem::take(&mut self.paths),
             selection,
@@ -95,7 +97,10 @@ impl Job {
             let mut found = self.query.run(call, scope, window, stop).await?;
             found.effort = None;
             let text = match self.form {
-                Form::Json => serde_json::to_string(&found).map_err(Error::failed)? + "\n",
+                Form::Json => {
+                    let json = serde_json::to_string(&found).map_err(Error::failed)?;
+                    if self.layout.on_terminal { json_line(&json) } else { json + "\n" }
+                }
                 _ => wording::found(&found, style),
             };
             finish_writing(
@@ -141,5 +146,32 @@ pub fn exit_status(found: bool, skipped: &Skipped) -> Status {
         Status::Failed
     } else {
         wording::status(found, skipped)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use clap::{Args, FromArgMatches};
+
+    use crate::{Bifrost, Options, cli::search::arguments::Arguments};
+
+    #[tokio::test]
+    async fn json_on_a_terminal_holds_no_control() {
+        let scratch = tempfile::tempdir().unwrap();
+        let within = |name| scratch.path().join(name);
+        fs::write(within("a.txt"), "hit \u{9b}2J\n").unwrap();
+        let command = Arguments::augment_args(clap::Command::new("grep"));
+        let matches = command.get_matches_from(["grep", "hit", "a.txt"]);
+        let mut job = Arguments::from_arg_matches(&matches).unwrap().into_job(true).unwrap();
+        job.layout.on_terminal = true;
+
+        let (launch_dir, home) = (Some(within("")), Some(within("home")));
+        let bifrost = Bifrost::start(Options { launch_dir, home, ..Options::default() }).await;
+        let out = fs::File::create(within("out")).unwrap();
+        job.run(&bifrost.unwrap().call(), out, std::io::sink()).await.unwrap();
+        let shown = fs::read_to_string(within("out")).unwrap();
+        assert!(shown.contains(r"hit \u009b2J"), "{shown:?}");
     }
 }
