@@ -48,7 +48,7 @@ pub fn encoding_named(label: Option<&str>) -> crate::Result<Option<&'static Enco
             ))
         })
     };
-    label.filter(|label| !label.is_empty()).map(named).transpose()
+    label.map(named).transpose()
 }
 
 fn is_utf16(encoding: &Encoding) -> bool {

@@ -1,13 +1,14 @@
 //! Turns arguments as agents write them into what the schema declares.
 
+use bifrost_actors::protocol::items;
 use serde_json::{Map, Value};
 
 use crate::{Error, Result, render::nearest};
 
 const PATH_NAMES: [&str; 4] = ["path", "filePath", "file_path", "file"];
 
-/// Drops nulls, accepts each spelling of the path, converts numbers and booleans sent as strings,
-/// and refuses whatever is unknown, missing or of the wrong kind.
+/// Drops nulls and blank optional parameters, accepts each spelling of the path, converts numbers
+/// and booleans sent as strings, and refuses whatever is unknown, missing or of the wrong kind.
 pub fn normalise(
     tool: &str,
     schema: &Map<String, Value>,
@@ -15,6 +16,8 @@ pub fn normalise(
 ) -> Result<Map<String, Value>> {
     let properties = &schema["properties"];
     let known = || properties.as_object().into_iter().flatten().map(|(name, _)| name.as_str());
+    let required =
+        || schema.get("required").map_or(&[][..], items).iter().filter_map(Value::as_str);
     let refuse = |reason: String| refusal(tool, &reason);
 
     let mut arguments = Map::new();
@@ -31,6 +34,11 @@ pub fn normalise(
                 None => format!("unknown parameter `{name}`. It takes none."),
             }));
         };
+        // Some clients fill every unused parameter with "".
+        let is_blank = value.as_str().is_some_and(|text| text.trim().is_empty());
+        if is_blank && !required().any(|required| required == name) {
+            continue;
+        }
         let value = convert(&properties[name], value)
             .map_err(|expected| refuse(format!("`{name}` must be {expected}.")))?;
         if arguments.get(name).is_some_and(|earlier| *earlier != value) {
@@ -39,8 +47,7 @@ pub fn normalise(
         arguments.insert(name.to_owned(), value);
     }
 
-    let required = schema.get("required").and_then(Value::as_array).into_iter().flatten();
-    match required.filter_map(Value::as_str).find(|name| !arguments.contains_key(*name)) {
+    match required().find(|name| !arguments.contains_key(*name)) {
         Some(name) => Err(refuse(format!("`{name}` is required."))),
         None => Ok(arguments),
     }

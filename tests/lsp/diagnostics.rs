@@ -75,7 +75,7 @@ fn new_problems_are_counted_wherever_the_old_ones_move() {
     assert_has(&new_problems(&shop, "m.py"), &["no new problems", "2 suppressed, 0 fixed"]);
 
     shop.mcp().ok("lsp_servers", json!({ "restart": true }));
-    shop.lsp("diagnostics", "m.py", json!({ "content": "" }));
+    shop.lsp("diagnostics", "m.py", json!({ "content": "# clean" }));
     shop.sandbox.write("m.py", "\n\nwarn unused x\nwarn unused x\n");
     assert_has(
         &new_problems(&shop, "m.py"),

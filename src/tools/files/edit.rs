@@ -97,10 +97,7 @@ The result has the new tags and line numbers: edit again without reading."#;
     type Output = EditResult;
 
     async fn run(self, call: &Call) -> Result<EditResult> {
-        // Some clients fill every unused string parameter with "".
-        let given = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
-        let (patch, retry) = (given(self.patch), given(self.retry));
-        match (given(self.undo), patch.is_some() || retry.is_some()) {
+        match (self.undo, self.patch.is_some() || self.retry.is_some()) {
             (None, true) => {}
             (id @ Some(_), false) => {
                 return Undo { id, dry_run: self.dry_run, report: self.report, check: self.check }
@@ -114,7 +111,7 @@ The result has the new tags and line numbers: edit again without reading."#;
             }
             (None, false) => return Err(Error::failed("The patch is empty. Nothing was done.")),
         }
-        let draft = Draft::new(call, patch, given(self.encoding), retry, !self.dry_run).await?;
+        let draft = Draft::new(call, self.patch, self.encoding, self.retry, !self.dry_run).await?;
         let options = ApplyOptions {
             label: Self::NAME,
             dry_run: self.dry_run,

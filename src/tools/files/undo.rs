@@ -18,6 +18,8 @@ use crate::{
 #[cfg_attr(feature = "cli", derive(clap::Args))]
 pub struct Undo {
     /// The batch. By default, the latest in this folder that is not undone
+    // An unset shell variable must not stand for the latest batch.
+    #[cfg_attr(feature = "cli", arg(value_parser = clap::builder::NonEmptyStringValueParser::new()))]
     pub id: Option<String>,
     /// Show the result, write nothing
     #[serde(default)]
