@@ -5,13 +5,11 @@ use std::{collections::BTreeMap, fmt::Write};
 use serde::Serialize;
 
 use crate::render::{
-    clipped, counted,
+    clipped, counted, fitted,
     page::Window,
-    places::{FileProblem, MAX_MESSAGE_WIDTH},
+    places::{FileProblem, MAX_MESSAGE_WIDTH, REASON_BYTES, not_converged},
     some_of,
 };
-
-const MAX_REASONS: usize = 4;
 
 /// The problems that a change introduced or fixed, and what was looked at.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -66,18 +64,12 @@ impl CheckReport {
                 }
             }
         }
-        for (reason, files) in self.not_converged.iter().take(MAX_REASONS) {
-            _ = writeln!(
-                text,
-                "not converged ({}): {}",
-                some_of(files.iter().cloned()),
-                clipped(reason, MAX_MESSAGE_WIDTH)
-            );
-        }
-        for reason in self.unchecked.iter().take(MAX_REASONS) {
-            _ = writeln!(text, "unchecked: {}", clipped(reason, MAX_MESSAGE_WIDTH));
-        }
-        text
+        let unchecked = self
+            .unchecked
+            .iter()
+            .map(|reason| format!("unchecked: {}\n", clipped(reason, MAX_MESSAGE_WIDTH)));
+        text + &not_converged(self.not_converged.iter())
+            + &fitted(unchecked.collect(), REASON_BYTES, "`unchecked` reason")
     }
 
     fn verdict(&self) -> String {

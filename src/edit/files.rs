@@ -11,6 +11,15 @@ use bifrost_actors::journal::{Bytes, check_folder_of, check_replaceable, open_re
 use super::{Change, MAX_FILE_BYTES, MAX_PATH_BYTES, preview::brief_path, source::too_large};
 use crate::{Call, Error, paths};
 
+/// The absolute form of a file to be made. That form drops a final `/` or `/.`, which says that a
+/// folder was meant.
+pub fn to_be_made(base: &Path, given: &str) -> Result<PathBuf, String> {
+    match given.rsplit(std::path::is_separator).next() {
+        Some("" | "." | "..") => Err("the destination needs a file name".into()),
+        _ => Ok(paths::absolute(base, given)),
+    }
+}
+
 /// An absolute path with its links resolved, as far as it exists.
 pub fn resolved(path: &Path) -> PathBuf {
     // Each missing part costs a look-up of the whole, and no system takes such a path anyway.

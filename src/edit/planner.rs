@@ -373,10 +373,7 @@ impl<'a> Target<'a> {
         to: &str,
         taken: &mut BTreeSet<PathBuf>,
     ) -> Result<PathBuf, String> {
-        if to.ends_with(std::path::is_separator) {
-            return Err("the destination needs a file name".into());
-        }
-        let to = files::destination(&self.path, &paths::absolute(dir, to))?;
+        let to = files::destination(&self.path, &files::to_be_made(dir, to)?)?;
         let holds_another =
             taken.range(to.clone()..).next().is_some_and(|next| next.starts_with(&to));
         if holds_another || to.ancestors().any(|folder| taken.contains(folder)) {

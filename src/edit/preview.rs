@@ -5,7 +5,7 @@ use std::{fmt::Write, ops::Range};
 use bifrost_actors::text::Text;
 
 use super::{Change, MAX_PATH_BYTES, change::Hunk};
-use crate::render::counted;
+use crate::render::{counted, printable};
 
 /// Follows the part of a line that is shown.
 pub const CUT_MARK: &str = "… [line cut by bifrost";
@@ -21,7 +21,7 @@ pub fn brief(text: &str) -> String {
 
 /// A path to quote in a refusal. Only one that no system would take is cut.
 pub fn brief_path(path: &str) -> String {
-    start_of(path, MAX_PATH_BYTES)
+    printable(&start_of(path, MAX_PATH_BYTES)).into_owned()
 }
 
 fn start_of(text: &str, bytes: usize) -> String {

@@ -2,16 +2,21 @@
 
 use std::{
     collections::{BTreeMap, HashMap},
+    fs::File,
     path::{Path, PathBuf},
 };
 
-use bifrost_actors::{backend::Key, watcher::holds_dependencies};
-use ignore::{DirEntry, WalkBuilder};
+use bifrost_actors::backend::{Key, MAX_SOURCE_BYTES};
 
-use crate::{Call, Error, Result, call::blocking, servers::Site};
+use crate::{
+    Call, Error, Result,
+    call::blocking,
+    search::{self, Scope, Selection, Stop},
+    servers::Site,
+};
 
-/// How many entries of a folder are looked at.
-const MAX_ENTRIES: usize = 200_000;
+/// How many files of a folder are looked at.
+const MAX_FILES: usize = 200_000;
 
 pub struct Sources {
     /// The sites with the most files come first.
@@ -20,27 +25,44 @@ pub struct Sources {
     pub is_partial: bool,
 }
 
-/// The files under `folder` that some family handles, leaving out ignored files and dependencies.
-pub async fn sources_in(call: &Call, folder: &Path) -> Result<Sources> {
-    let (call, folder) = (call.clone(), folder.to_owned());
-    blocking(move || walk(&call, &folder)).await?
+/// The files that a search of `folder` covers, without hidden ones and dependencies, and whether
+/// there may be more.
+pub async fn files_in(call: &Call, folder: &Path) -> Result<(Vec<PathBuf>, bool)> {
+    let mut selection = Selection::new(&["!.*".into()], &[])?;
+    selection.skip_dependencies = true;
+    let scope = Scope { paths: vec![folder.to_owned()], selection, ..Scope::default() };
+    search::gather(call, scope, None, Stop::at(call.deadline), |gathered| {
+        let is_partial = gathered.files.len() > MAX_FILES
+            || gathered.skipped.unreadable.count > 0
+            || gathered.skipped.timed_out;
+        Ok((gathered.files.into_iter().take(MAX_FILES).map(|file| file.path).collect(), is_partial))
+    })
+    .await
 }
 
-fn walk(call: &Call, folder: &Path) -> Result<Sources> {
-    let families = call.bifrost.families()?;
-    let mut entries = WalkBuilder::new(folder)
-        .require_git(false)
-        .filter_entry(|entry| !is_dependency_folder(entry))
-        .sort_by_file_name(Ord::cmp)
-        .build();
+/// Those of [`files_in`] that some family handles.
+pub async fn sources_in(call: &Call, folder: &Path) -> Result<Sources> {
+    let (files, is_partial) = files_in(call, folder).await?;
+    let (call, folder) = (call.clone(), folder.to_owned());
+    let sites = blocking(move || by_site(&call, &folder, files)).await??;
+    Ok(Sources { sites, is_partial })
+}
 
+/// The file to open for a question about all of `files`, which are not empty: the first from
+/// `start` on that can be opened, so that no single file fails the question.
+pub fn opener(files: &[PathBuf], start: usize) -> &Path {
+    let can_open = |file: &&PathBuf| {
+        file.metadata().is_ok_and(|found| found.is_file() && found.len() <= MAX_SOURCE_BYTES)
+            && File::open(file).is_ok()
+    };
+    files[start..].iter().chain(&files[..start]).find(can_open).unwrap_or(&files[start])
+}
+
+fn by_site(call: &Call, folder: &Path, files: Vec<PathBuf>) -> Result<Vec<(Site, Vec<PathBuf>)>> {
+    let families = call.bifrost.families()?;
     let mut keys = HashMap::<(String, PathBuf), Key>::new();
     let mut sites = BTreeMap::<Key, (Site, Vec<PathBuf>)>::new();
-    let mut is_partial = false;
-    for entry in entries.by_ref().take(MAX_ENTRIES) {
-        is_partial |= entry.is_err();
-        let entry = entry.ok().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
-        let Some(file) = entry.map(DirEntry::into_path) else { continue };
+    for file in files {
         let Some(family) = families.find(&file) else { continue };
         let place = (family.name.clone(), file.parent().unwrap_or(folder).to_owned());
         if !keys.contains_key(&place) {
@@ -58,11 +80,5 @@ fn walk(call: &Call, folder: &Path) -> Result<Sources> {
             folder.display()
         )));
     }
-    Ok(Sources { sites, is_partial: is_partial || entries.next().is_some() })
-}
-
-fn is_dependency_folder(entry: &DirEntry) -> bool {
-    entry.depth() > 0
-        && entry.file_type().is_some_and(|kind| kind.is_dir())
-        && holds_dependencies(entry.path(), |name| entry.path().join(name).exists())
+    Ok(sites)
 }

@@ -5,7 +5,11 @@ use std::{fmt, path::PathBuf};
 use bifrost_actors::backend::{Gap, View};
 use serde::Serialize;
 
-use crate::{Call, paths, render::clipped, trust};
+use crate::{
+    Call, paths,
+    render::{clipped, printable},
+    trust,
+};
 
 /// Which server answered, and what its answer may lack.
 #[derive(Clone, Debug, Serialize)]
@@ -58,8 +62,8 @@ impl Scope {
 
 impl fmt::Display for Scope {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(formatter, "[{} @ {}]", self.family, self.root.display())?;
-        self.notes.iter().try_for_each(|note| writeln!(formatter, "{note}"))
+        writeln!(formatter, "[{} @ {}]", self.family, printable(&self.root.to_string_lossy()))?;
+        self.notes.iter().try_for_each(|note| writeln!(formatter, "{}", printable(note)))
     }
 }
 

@@ -4,11 +4,14 @@ use bifrost_actors::problem::{Problem, Severity};
 use serde::Serialize;
 
 use super::{
-    clipped, grouped,
+    clipped, fitted, grouped,
     page::{Page, Window},
+    printable, some_of,
 };
 
 pub const MAX_MESSAGE_WIDTH: usize = 600;
+/// The room for the reasons behind one marker. Those that do not fit are counted.
+pub const REASON_BYTES: usize = 2500;
 
 /// A problem, and the file that it is in.
 #[derive(Clone, Debug, Serialize)]
@@ -49,6 +52,15 @@ impl FileProblem {
     }
 }
 
+/// A line for each reason why some files may have further problems.
+pub fn not_converged<'a>(reasons: impl Iterator<Item = (&'a String, &'a Vec<String>)>) -> String {
+    let lines = reasons.map(|(reason, files)| {
+        let (files, reason) = (some_of(files.iter().cloned()), clipped(reason, MAX_MESSAGE_WIDTH));
+        format!("not converged ({files}): {reason}.\n")
+    });
+    fitted(lines.collect(), REASON_BYTES, "`not converged` reason")
+}
+
 /// Groups items, of which those in one file are adjacent.
 pub fn by_file<T>(
     items: &[T],
@@ -59,9 +71,23 @@ pub fn by_file<T>(
     grouped::render(
         &files
             .map(|file| grouped::Entry {
-                path: path(&file[0]).clone(),
+                path: printable(path(&file[0])).into_owned(),
                 details: file.iter().map(&line).collect(),
             })
             .collect::<Vec<_>>(),
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    #[test]
+    fn each_reason_for_doubt_is_shown_or_counted() {
+        let reasons: BTreeMap<_, _> =
+            (0..200).map(|number| (format!("reason {number}"), vec!["a.py".to_owned()])).collect();
+        let text = super::not_converged(reasons.iter());
+        let rest = 200 - text.matches("(a.py)").count();
+        assert!(text.ends_with(&format!("… and {rest} more `not converged` reasons\n")), "{text}");
+    }
 }

@@ -1,8 +1,10 @@
 //! The language server tools, through the real binary, on the scripted server.
 
 mod answers;
+mod blanks;
 mod bridge;
 mod chaos;
+mod coverage;
 mod crowding;
 mod csharp;
 mod diagnostics;

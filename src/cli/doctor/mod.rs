@@ -16,7 +16,10 @@ use super::{Session, remote, terminal};
 use crate::{
     Call, Result,
     call::blocking,
-    language::{folder::sources_in, site_of},
+    language::{
+        folder::{files_in, sources_in},
+        site_of,
+    },
     paths,
     render::counted,
     servers::Site,
@@ -26,8 +29,6 @@ use crate::{
 /// How many roots of one family are tried, the largest first.
 const MAX_ROOTS: usize = 3;
 const SERVERS_AT_ONCE: usize = 4;
-/// How many entries of the project are looked at for languages that have no server.
-const MAX_ENTRIES: usize = 20_000;
 const MAX_EXTENSIONS: usize = 40;
 
 #[derive(clap::Args)]
@@ -68,8 +69,8 @@ async fn examine(call: &Call, path: PathBuf) -> Result<Checkup> {
     let probes = sites.into_iter().map(|(site, files)| probe::examine(call, site, files));
     checkup.servers = stream::iter(probes).buffered(SERVERS_AT_ONCE).collect().await;
     if checkup.path.is_dir() {
-        let (call, folder) = (call.clone(), checkup.path.clone());
-        checkup.findings.extend(blocking(move || unserved_languages(&call, &folder)).await?);
+        let (call, (files, _)) = (call.clone(), files_in(call, &checkup.path).await?);
+        checkup.findings.extend(blocking(move || unserved_languages(&call, files)).await?);
     }
     Ok(checkup)
 }
@@ -122,13 +123,11 @@ async fn sites_in(
     Ok(sources.sites)
 }
 
-/// Names the kinds of file in `folder` that only the catalog has a server for.
-fn unserved_languages(call: &Call, folder: &Path) -> Option<Finding> {
+/// Names the kinds of `files` that only the catalog has a server for.
+fn unserved_languages(call: &Call, files: Vec<PathBuf>) -> Option<Finding> {
     let families = call.bifrost.families().ok()?;
     let mut kinds = BTreeMap::<String, (usize, PathBuf)>::new();
-    let walk = ignore::WalkBuilder::new(folder).require_git(false).build();
-    let files = walk.take(MAX_ENTRIES).flatten().filter(|entry| entry.path().is_file());
-    for file in files.map(ignore::DirEntry::into_path) {
+    for file in files {
         if let (Some(extension), None) = (file.extension(), families.find(&file)) {
             kinds.entry(format!(".{}", extension.display())).or_insert((0, file)).0 += 1;
         }

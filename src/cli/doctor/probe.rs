@@ -15,7 +15,7 @@ use super::{
 use crate::{
     Call, Result,
     call::blocking,
-    language::{Fault, Question, Scope, features::DOCUMENT_SYMBOL},
+    language::{Fault, Question, Scope, features::DOCUMENT_SYMBOL, folder::opener},
     paths,
     servers::{self, Site, install::RECIPES},
     trust,
@@ -37,7 +37,7 @@ pub async fn examine(call: &Call, site: Site, files: Vec<PathBuf>) -> ServerChec
         findings: Vec::new(),
     };
     // The middle file is rarely a stray script.
-    if let Err(error) = try_out(call, &site, &files[files.len() / 2], &mut check).await {
+    if let Err(error) = try_out(call, &site, opener(&files, files.len() / 2), &mut check).await {
         let message = error.to_string();
         let heading = format!("[{} @ {}] ", site.family.name, site.root.display());
         let message = message.strip_prefix(&heading).unwrap_or(&message);

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Call, Result,
     edit::journal_error,
+    render::printable,
     tools::{Effect, Report, Tool},
 };
 
@@ -106,7 +107,7 @@ impl Report for HistoryResult {
             if let Some(undoes) = undoes {
                 _ = write!(text, " of {undoes}");
             }
-            _ = write!(text, "  {}", files[..files.len().min(LISTED_FILES)].join(", "));
+            _ = write!(text, "  {}", printable(&files[..files.len().min(LISTED_FILES)].join(", ")));
             if files.len() > LISTED_FILES {
                 _ = write!(text, " and {} more", files.len() - LISTED_FILES);
             }

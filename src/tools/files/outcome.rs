@@ -10,7 +10,7 @@ use crate::{
     Call,
     check::CheckReport,
     edit::{Change, Failure, Plan, Tag, UNBUDGETED_BYTES, diff, list_failures, preview},
-    render::{counted, fitted},
+    render::{counted, fitted, printable},
 };
 
 /// How much of a change its result shows.
@@ -113,7 +113,8 @@ impl EditResult {
             text.push_str(&list_failures(&self.failures, Some(budget / 2)));
             _ = writeln!(text, "{verb}:");
         }
-        let warnings = self.warnings.iter().map(|warning| format!("warning: {warning}\n"));
+        let warnings =
+            self.warnings.iter().map(|warning| format!("warning: {}\n", printable(warning)));
         let warnings = fitted(warnings.collect(), budget / 8, "warning");
 
         let mut room = budget.saturating_sub(text.len() + warnings.len());
@@ -164,11 +165,11 @@ impl FileResult {
     }
 
     fn header(&self, change: &Change) -> String {
-        let path = &self.path;
+        let path = printable(&self.path);
         let added: usize = self.hunks.iter().map(|hunk| hunk.new_lines).sum();
         let removed: usize = self.hunks.iter().map(|hunk| hunk.old_lines).sum();
         let hunks = format!("{}  +{added} -{removed}", counted(self.hunks.len(), "hunk"));
-        match (self.tag, self.old_tag, &self.moved_from) {
+        match (self.tag, self.old_tag, self.moved_from.as_deref().map(printable)) {
             (None, ..) => format!("[{path}]  deleted  -{removed}\n"),
             (Some(tag), None, _) => format!("[{path}#{tag}]  created  +{added}\n"),
             (Some(tag), ..) if change.is_idle() => format!("[{path}#{tag}]  unchanged\n"),

@@ -12,7 +12,7 @@ use crate::{
     call::blocking,
     edit::{self, Tag, files, preview::brief_path, scan},
     language::declaration,
-    render::counted,
+    render::{counted, printable},
     tools::{Effect, Report, Tool},
 };
 
@@ -78,7 +78,7 @@ impl Tool for Read {
 
     async fn run(self, call: &Call) -> Result<ReadResult> {
         let encoding = edit::encoding_named(self.encoding.as_deref())?;
-        if let Some(symbol) = self.symbol.as_deref().filter(|symbol| !symbol.trim().is_empty()) {
+        if let Some(symbol) = &self.symbol {
             return self.declaration(call, symbol.trim(), encoding).await;
         }
         let limit = self.limit.filter(|limit| *limit > 0);
@@ -165,6 +165,7 @@ async fn read_lines(
 impl Report for ReadResult {
     fn text(&self) -> String {
         let Self { path, tag, first_line, total_lines, encoding, .. } = self;
+        let path = printable(path);
         let last_line = first_line + self.lines.len() - 1;
         let mut text = match total_lines {
             0 => format!("[{path}#{tag}] empty file"),

@@ -50,7 +50,7 @@ impl Tool for Write {
         let (planning, check) = (call.clone(), self.check.unwrap_or_default());
         let plan = blocking(move || {
             let given = planning.absolute(&self.path);
-            self.plan(&planning, &given, encoding)
+            self.plan(&planning, encoding)
                 .map_err(|reason| files::refusal(&planning, &given, &reason))
         });
         let options =
@@ -60,16 +60,8 @@ impl Tool for Write {
 }
 
 impl Write {
-    fn plan(
-        &self,
-        call: &Call,
-        given: &Path,
-        encoding: Option<&'static Encoding>,
-    ) -> Result<Plan, String> {
-        if self.path.ends_with(std::path::is_separator) {
-            return Err("the path needs a file name".into());
-        }
-        let path = files::locate(given)?;
+    fn plan(&self, call: &Call, encoding: Option<&'static Encoding>) -> Result<Plan, String> {
+        let path = files::locate(&files::to_be_made(&call.dir, &self.path)?)?;
         self.check_not_pasted(call, &path)?;
         let old = files::load(&path)?;
         let source = Source::new(old.clone().unwrap_or_default(), encoding)?;
@@ -89,7 +81,7 @@ impl Write {
 
     fn check_tag(&self, call: &Call, path: &Path, old: Option<&Bytes>) -> Result<(), String> {
         let given = self.tag.as_deref().map(|tag| tag.trim().trim_start_matches('#'));
-        let (given, old) = match (given.filter(|tag| !tag.is_empty()), old) {
+        let (given, old) = match (given, old) {
             (None, None) => return Ok(()),
             (None, Some(_)) => {
                 return Err("it exists. To overwrite it, read it and pass its `tag`; to change \

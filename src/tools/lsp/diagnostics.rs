@@ -11,7 +11,7 @@ use bifrost_actors::{
 use super::{Answer, Listing, Lsp, LspReport, Problems, each_site};
 use crate::{
     Call, Error, Result,
-    language::{Question, Scope, site_of},
+    language::{Question, Scope, folder::opener, site_of},
     paths,
     render::{counted, page::Window, places::FileProblem, some_of},
     servers::Site,
@@ -177,7 +177,7 @@ impl Check<'_> {
     /// Checks as many of `files` as can be open together, and says how many that was.
     async fn find_first(&self, files: &[PathBuf]) -> Result<(Scope, Findings, usize)> {
         let access = Access {
-            files: files[..1].to_vec(),
+            files: vec![opener(files, 0).to_owned()],
             substitutes: self.substitutes.clone(),
             exclusive: false,
         };

@@ -5,6 +5,7 @@ mod navigation;
 mod outline;
 mod report;
 mod sites;
+mod unloaded;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -5,19 +5,20 @@ use std::{path::Path, sync::Arc};
 use bifrost_actors::backend::View;
 use serde_json::json;
 
-use super::{Answer, Listing, Lsp, LspReport, Place, each_site};
+use super::{Answer, Listing, Lsp, LspReport, Place, each_site, unloaded::Unloaded};
 use crate::{
     Call, Error, Result,
     language::{
         Fault, Question, Scope,
         features::WORKSPACE_SYMBOL,
+        folder::opener,
         locate,
         locations::{Locations, MAX_LABEL_WIDTH},
-        mentions, symbols,
+        symbols,
         target::check_length,
         words::words,
     },
-    render::{clipped, counted, excerpt, page::Window, some_of},
+    render::{clipped, counted, excerpt, page::Window},
     servers::Site,
 };
 
@@ -71,7 +72,7 @@ pub async fn of_workspace(call: &Call, request: &Lsp) -> Result<LspReport> {
     check_length("query", query)?;
     each_site(call, request, Some(query), |site, files, window| async move {
         // Some servers have no project until a file is open, and the middle one is rarely a stray.
-        let origin = &files[files.len() / 2];
+        let origin = opener(&files, files.len() / 2);
         Question::about(call, &site, "workspaceSymbol", origin)
             .ask(|view| search(call, &site, view, origin, query, window))
             .await
@@ -105,19 +106,9 @@ async fn search(
         let count = counted(loose.found.len(), "loose match");
         scope.notes.push(format!("Left out: {count}, with the query's letters scattered."));
     }
-    if exact.found.is_empty() && words(query).eq([query]) {
-        let mut files = mentions::files_with(call, site, &[query.to_owned()]).await?.files;
-        files.retain(|file| site.family.handles(file));
-        let mut unloaded = view.reach(origin, files).await?;
-        unloaded.if_opened.append(&mut unloaded.beyond);
-        if !unloaded.if_opened.is_empty() {
-            let names = some_of(unloaded.if_opened.iter().map(|file| scope.shown(file)));
-            scope.notes.push(format!(
-                "may be incomplete: `{query}` is in {} ({names}) that the server may not have \
-                 loaded.",
-                counted(unloaded.if_opened.len(), "file")
-            ));
-        }
+    if words(query).eq([query]) {
+        let unloaded = Unloaded { call, site, view: &view, origin };
+        unloaded.note(query, &exact, &mut scope).await?;
     }
     // Exact matches must not be pushed off the first page by the server's looser ones.
     let found =

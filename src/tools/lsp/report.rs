@@ -8,10 +8,10 @@ use serde::Serialize;
 use crate::{
     language::{Scope, locations::Location},
     render::{
-        clipped, counted, excerpt,
+        counted, excerpt,
         page::{Page, Rest, Window},
-        places::{FileProblem, MAX_MESSAGE_WIDTH, by_file},
-        some_of,
+        places::{FileProblem, by_file, not_converged},
+        printable,
     },
     tools::{Report, Status},
 };
@@ -133,6 +133,7 @@ impl Place {
 impl Answer {
     fn write(&self, text: &mut String) -> std::fmt::Result {
         let Self { scope, subject, listing } = self;
+        let subject = &printable(subject);
         write!(text, "{scope}")?;
         let so_far = if scope.is_incomplete() { " so far" } else { "" };
         match listing {
@@ -159,14 +160,7 @@ impl Answer {
 
 impl Problems {
     fn write(&self, subject: &str, text: &mut String) -> std::fmt::Result {
-        for (reason, files) in self.not_converged.iter().take(8) {
-            writeln!(
-                text,
-                "not converged ({}): {}.",
-                some_of(files.iter().cloned()),
-                clipped(reason, MAX_MESSAGE_WIDTH)
-            )?;
-        }
+        *text += &not_converged(self.not_converged.iter().map(|(reason, files)| (reason, files)));
         let noun = if self.suppressed_and_fixed.is_some() { "new problem" } else { "problem" };
         match (self.page.total, self.not_converged.is_empty()) {
             (0, true) => write!(text, "no {noun}s in {subject}")?,
@@ -196,7 +190,7 @@ impl Report for LspReport {
         }
         _ = write!(text, "{}", self.answers.iter().map(Answer::rest).sum::<Rest>());
         for part in &self.left_out {
-            _ = writeln!(text, "incomplete: {part}");
+            _ = writeln!(text, "incomplete: {}", printable(part));
         }
         text.truncate(text.trim_end().len());
         text

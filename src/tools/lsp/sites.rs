@@ -34,11 +34,11 @@ pub async fn each_site<Asked: Future<Output = Result<(Answer, Window)>>>(
     let mut sources = folder::sources_in(call, &path).await?;
     let mut passed_over = Vec::new();
     if let Some(word) = word.filter(|_| sources.sites.len() > 1) {
-        let holding = search::files_mentioning(call, &path, &[word.to_owned()], &[]).await?.files;
+        let holding = search::files_mentioning(call, &path, &[word.to_owned()], &[]).await?;
         let lacks = |(_, files): &(Site, Vec<PathBuf>)| {
-            files.iter().all(|file| holding.binary_search(file).is_err())
+            files.iter().all(|file| holding.files.binary_search(file).is_err())
         };
-        if !sources.sites.iter().all(lacks) {
+        if holding.unreadable == 0 && !sources.sites.iter().all(lacks) {
             passed_over.extend(sources.sites.extract_if(.., |site| lacks(site)));
         }
     }

@@ -33,27 +33,34 @@ const CODE_ACTION: Feature = Feature {
     capability: "/codeActionProvider",
 };
 const MAX_LISTED: usize = 100;
-/// At how many of a line's problems fixes are looked for.
-const MAX_PROBLEMS: usize = 5;
+/// At how many of the problems of a line or a file fixes are looked for.
+const MAX_PROBLEMS: usize = 20;
+/// typescript-language-server puts one of these on every fix, whose edit is all that it does.
+const IDLE_COMMANDS: [&str; 2] =
+    ["_typescript.applyCodeActionCommand", "_typescript.applyFixAllCodeAction"];
 
 pub(super) async fn propose(
     Job { call, request, view, file, .. }: Job<'_>,
 ) -> Result<Proposal, Fault> {
-    let actions = available(request.address(), view, file).await?;
+    let mut notes = Vec::new();
+    let actions = available(request.address(), view, file, &mut notes).await?;
+    let scope_with = |notes: Vec<String>| {
+        let mut scope = Scope::of(call, view);
+        scope.notes.extend(notes);
+        scope
+    };
     let titles = |actions: &[&Value]| {
         actions.iter().take(MAX_LISTED).map(|action| title(action)).collect::<Vec<_>>()
     };
     let all: Vec<_> = actions.iter().collect();
-    let Some(wanted) = request.action.as_deref().map(str::trim).filter(|wanted| !wanted.is_empty())
-    else {
-        let mut scope = Scope::of(call, view);
+    let Some(wanted) = request.action.as_deref().map(str::trim) else {
         if all.len() > MAX_LISTED {
-            scope.notes.push(format!(
+            notes.push(format!(
                 "incomplete: {} more are left out. Name a line or a symbol.",
                 all.len() - MAX_LISTED
             ));
         }
-        return Ok(Proposal { scope, outcome: Outcome::Actions(titles(&all)) });
+        return Ok(Proposal { scope: scope_with(notes), outcome: Outcome::Actions(titles(&all)) });
     };
 
     let exact: Vec<_> = actions.iter().filter(|action| title(action) == wanted).collect();
@@ -71,15 +78,17 @@ pub(super) async fn propose(
             };
             let choices: String =
                 titles(choices).iter().map(|title| format!("\n  {title}")).collect();
+            let notes: String = notes.iter().map(|note| format!("\n{note}")).collect();
             return Err(Error::Refused(format!(
-                "No files were changed. {problem} `{wanted}`.{choices}"
+                "No files were changed. {problem} `{wanted}`.{choices}{notes}"
             ))
             .into());
         }
     };
     let mut planner = Planner::new(call, view, None);
     let known = folder_listing(file);
-    for mut edit in edits_of(action, view, request.dry_run).await? {
+    let (edits, note) = edits_of(action, view, request.dry_run).await?;
+    for mut edit in edits {
         // typescript-language-server itself creates the empty file that it is about to fill.
         // Creating it again within the batch lets undo remove it.
         for made in text_edits(&mut edit)
@@ -103,11 +112,17 @@ pub(super) async fn propose(
         ))
         .into());
     }
-    Ok(Proposal { scope: Scope::of(call, view), outcome: Outcome::Plan(plan, None) })
+    Ok(Proposal { scope: scope_with(Vec::from_iter(note)), outcome: Outcome::Plan(plan, None) })
 }
 
 /// The actions at a symbol; or on a line, with those at its problems; or for the whole file.
-async fn available(address: Address<'_>, view: &View, file: &Path) -> Result<Vec<Value>, Fault> {
+/// What was passed over goes to `notes`.
+async fn available(
+    address: Address<'_>,
+    view: &View,
+    file: &Path,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Value>, Fault> {
     let text = view.open(file)?;
     let is_exact = address.symbol.is_some() || address.character.is_some();
     let span = match address.line {
@@ -127,11 +142,20 @@ async fn available(address: Address<'_>, view: &View, file: &Path) -> Result<Vec
 
     let word_at =
         |point: Point| text.offset_of_point(point).map(|offset| word_around(text.as_str(), offset));
-    let troubled: Vec<_> = if is_exact {
+    let mut troubled: Vec<_> = if is_exact {
         vec![span.clone()]
     } else {
-        problems.iter().filter_map(|problem| word_at(problem.point)).take(MAX_PROBLEMS).collect()
+        problems.iter().filter_map(|problem| word_at(problem.point)).collect()
     };
+    troubled.dedup();
+    if troubled.len() > MAX_PROBLEMS {
+        notes.push(format!(
+            "incomplete: fixes were looked for at only {MAX_PROBLEMS} of {} problems. Name a line \
+             or a symbol.",
+            troubled.len()
+        ));
+        troubled.truncate(MAX_PROBLEMS);
+    }
     let mut actions = Vec::new();
     // Some servers look only at the start of the range, and some only at an empty one.
     let spans = troubled.iter().map(|word| word.start..word.start).chain([span.clone()]);
@@ -164,7 +188,7 @@ async fn available(address: Address<'_>, view: &View, file: &Path) -> Result<Vec
         })
     {
         for word in troubled {
-            actions.extend(imports::actions(view, file, word).await?);
+            actions.extend(imports::actions(view, file, word, notes).await?);
         }
     }
     let mut seen = HashSet::new();
@@ -172,16 +196,29 @@ async fn available(address: Address<'_>, view: &View, file: &Path) -> Result<Vec
     Ok(actions)
 }
 
-/// The `WorkspaceEdit`s that an action comes to.
-async fn edits_of(action: &Value, view: &View, dry_run: bool) -> Result<Vec<Value>, Fault> {
+/// The `WorkspaceEdit`s that an action comes to, and a note if it would do more.
+async fn edits_of(
+    action: &Value,
+    view: &View,
+    dry_run: bool,
+) -> Result<(Vec<Value>, Option<String>), Fault> {
     let is_bare_command = action["command"].is_string();
     let can_resolve = view.offers("/codeActionProvider/resolveProvider", "codeAction/resolve");
     let mut action = match !is_bare_command && action["edit"].is_null() && can_resolve {
         true => CODE_ACTION.send(view, "codeAction/resolve", action.clone()).await?.value().await?,
         false => action.clone(),
     };
-    if let Some(edit) = action.get_mut("edit").filter(|edit| !edit.is_null()) {
-        return Ok(vec![edit.take()]);
+    if let Some(edit) = action.get_mut("edit").filter(|edit| !edit.is_null()).map(Value::take) {
+        // Such a command expects the edit to be in place, so its own edits cannot join the batch.
+        let name =
+            action["command"]["command"].as_str().filter(|name| !IDLE_COMMANDS.contains(name));
+        let note = name.map(|name| {
+            format!(
+                "Not run: the command `{}`, which follows this action's edit.",
+                clipped(name, 200)
+            )
+        });
+        return Ok((vec![edit], note));
     }
     let command = if is_bare_command { &action } else { &action["command"] };
     let launch = view.backend().launch();
@@ -193,7 +230,7 @@ async fn edits_of(action: &Value, view: &View, dry_run: bool) -> Result<Vec<Valu
         .into())
     };
     match () {
-        () if command.is_null() => Ok(Vec::new()),
+        () if command.is_null() => Ok((Vec::new(), None)),
         () if dry_run => {
             refuse("which a dry run cannot preview. Apply it, and undo it if need be".into())
         }
@@ -201,7 +238,7 @@ async fn edits_of(action: &Value, view: &View, dry_run: bool) -> Result<Vec<Valu
             "and the root is untrusted. To allow it, run `{}`",
             trust::command(&launch.key.root)
         )),
-        () => Ok(view.execute(command).await?),
+        () => Ok((view.execute(command).await?, None)),
     }
 }
 

@@ -15,10 +15,16 @@ const COMPLETION: Feature = Feature {
     method: "textDocument/completion",
     capability: "/completionProvider",
 };
-const MAX_CANDIDATES: usize = 10;
+const MAX_CANDIDATES: usize = 50;
 
 /// A code action for each completion that is the name at `word`, and that adds text elsewhere.
-pub async fn actions(view: &View, file: &Path, word: Range<usize>) -> Result<Vec<Value>, Fault> {
+/// What was passed over goes to `notes`.
+pub async fn actions(
+    view: &View,
+    file: &Path,
+    word: Range<usize>,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Value>, Fault> {
     if word.is_empty() || !COMPLETION.is_offered(view) {
         return Ok(Vec::new());
     }
@@ -31,12 +37,17 @@ pub async fn actions(view: &View, file: &Path, word: Range<usize>) -> Result<Vec
     let params = json!({ "textDocument": document(file), "position": text.position(word.end, view.units()) });
     let answer = COMPLETION.ask(view, params).await?;
 
+    let offered = items(answer.get("items").unwrap_or(&answer));
+    let candidates: Vec<_> = offered.iter().filter(|item| item["label"] == name).collect();
+    if candidates.len() > MAX_CANDIDATES {
+        notes.push(format!(
+            "incomplete: only {MAX_CANDIDATES} of {} imports of `{name}` are offered. Write any \
+             other with edit.",
+            candidates.len()
+        ));
+    }
     let mut actions = Vec::new();
-    for item in items(answer.get("items").unwrap_or(&answer))
-        .iter()
-        .filter(|item| item["label"] == name)
-        .take(MAX_CANDIDATES)
-    {
+    for item in candidates.into_iter().take(MAX_CANDIDATES) {
         let item = match item["additionalTextEdits"].is_null()
             && view.offers("/completionProvider/resolveProvider", "completionItem/resolve")
         {

@@ -287,10 +287,10 @@ impl Report for RefactorReport {
     }
 
     fn status(&self) -> Status {
-        if self.actions.as_ref().is_some_and(Vec::is_empty) {
-            Status::Negative
-        } else {
-            Status::Success
+        match self.actions.as_ref().is_some_and(Vec::is_empty) {
+            true if self.scope.is_incomplete() => Status::Unconfirmed,
+            true => Status::Negative,
+            false => Status::Success,
         }
     }
 }

@@ -11,6 +11,8 @@ use crate::{
         modules::{is_part_of_folder, module_name},
         workspace_edit::Planner,
     },
+    render::unreadable_note,
+    search::Mentions,
 };
 
 const WILL_RENAME: Feature = Feature {
@@ -22,10 +24,12 @@ const WILL_RENAME: Feature = Feature {
 pub(super) async fn propose(
     Job { call, site, request, view, file }: Job<'_>,
 ) -> Result<Proposal, Fault> {
-    let destination = files::destination(file, &call.absolute(request.new_name()?))
+    let destination = files::to_be_made(&call.dir, request.new_name()?)
+        .and_then(|to| files::destination(file, &to))
         .map_err(|reason| files::refusal(call, file, &reason))?;
     let name = module_name(file).unwrap_or_default();
-    let mut importers = mentions::files_with(call, site, std::slice::from_ref(&name)).await?.files;
+    let Mentions { files: mut importers, mut unreadable } =
+        mentions::files_with(call, site, std::slice::from_ref(&name)).await?;
     importers.retain(|importer| importer != file && site.family.handles(importer));
 
     let mut planner = Planner::new(call, view, None);
@@ -35,7 +39,7 @@ pub(super) async fn propose(
         let mut unloaded = view.reach(file, importers.clone()).await?.if_opened;
         is_partial = unloaded.len() > view.open_budget();
         unloaded.truncate(view.open_budget());
-        unloaded.retain(|importer| view.open(importer).is_ok());
+        unreadable += unloaded.extract_if(.., |importer| view.open(importer).is_err()).count();
         view.absorb(&unloaded).await?;
         let params = json!({ "files": [{ "oldUri": uri::from_path(file), "newUri": uri::from_path(&destination) }] });
         planner.add(&ask_for_edit(view, || WILL_RENAME.ask(view, params.clone())).await?)?;
@@ -49,7 +53,9 @@ pub(super) async fn propose(
             "incomplete: too many files mention `{name}` to give them all to the server."
         ));
     }
-    request.require_whole(view, &scope, is_partial)?;
+    scope.notes.extend(unreadable_note(unreadable));
+    let may_miss_imports = is_partial || unreadable > 0 && WILL_RENAME.is_offered(view);
+    request.require_whole(view, &scope, may_miss_imports)?;
     if is_part_of_folder(file) && file.parent() == destination.parent() {
         return Ok(Proposal { scope, outcome: Outcome::Plan(plan, None) });
     }
