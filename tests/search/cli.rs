@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use crate::support::{Ran, Running, Sandbox, assert_has};
+use crate::support::{Running, Sandbox, assert_has};
 
 fn project() -> Sandbox {
     Sandbox::new(&[
@@ -124,7 +124,7 @@ fn large_output_keeps_its_order_and_a_closed_pipe_is_no_error() {
 #[test]
 fn the_file_that_takes_the_output_is_not_searched() {
     let sandbox = project();
-    Ran::of(&mut sandbox.shell(r#""$0" grep fold . > z.out"#)).ok();
+    crate::support::Ran::of(&mut sandbox.shell(r#""$0" grep fold . > z.out"#)).ok();
     assert_eq!(sandbox.read("z.out"), b"./a.txt:6:twofold\n");
 }
 

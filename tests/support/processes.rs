@@ -97,7 +97,8 @@ pub fn wait_or_kill<T>(pid: u32, wait: impl FnOnce() -> T) -> T {
     let watchdog = thread::spawn(move || {
         let has_hung = ended.recv_timeout(PATIENCE) == Err(mpsc::RecvTimeoutError::Timeout);
         if has_hung {
-            let tree = descendants(pid).into_iter().map(|(pid, _)| pid).chain([pid]);
+            // The parent goes first, or it might start another child.
+            let tree = [pid].into_iter().chain(descendants(pid).into_iter().map(|(pid, _)| pid));
             tree.for_each(|pid| signal_if_alive(pid, Signal::Kill));
         }
         has_hung
