@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use serde_json::Value;
 
 use super::{Dialect, Habits, LoneReturn, Reach};
-use crate::backend::{Error, View};
+use crate::backend::{Error, Launch, Source, View};
 
 pub struct Gopls;
 
@@ -35,19 +35,38 @@ impl Dialect for Gopls {
         build["Version"].as_str().map_or(given, str::to_owned)
     }
 
-    /// It loads the whole module, but answers from one build of it, whatever else is opened.
+    /// It loads the whole module, or all that `go.work` uses, but answers from one build of that,
+    /// whatever else is opened.
     async fn reach(
         &self,
         view: &View,
         origin: &Path,
         mut files: Vec<PathBuf>,
     ) -> Result<Reach, Error> {
-        let root = &view.backend().launch().key.root;
-        let is_workspace = root.join("go.work").exists();
+        let launch = view.backend().launch();
+        let root = &launch.key.root;
         let module = |file: &Path| {
             file.ancestors().find(|folder| folder.join("go.mod").exists()).map(Path::to_owned)
         };
         let own_module = module(origin);
+        let mut loaded = workspace_modules(launch);
+        if !own_module.as_ref().is_some_and(|own| loaded.contains(own)) {
+            loaded = Vec::from_iter(own_module.clone());
+        }
+        let own_name = own_module.and_then(|own| directives(&own.join("go.mod"), "module").pop());
+        let imports_own = |file: &Path| {
+            let (Some(name), Ok(source)) = (&own_name, view.source(file)) else { return false };
+            ['"', '/'].iter().any(|end| source.text.as_str().contains(&format!("\"{name}{end}")))
+        };
+        let is_loaded = |file: &Path| match module(file) {
+            Some(module) => {
+                loaded.contains(&module)
+                    && !(is_passed_over(file, &module)
+                        && file.parent() != origin.parent()
+                        && imports_own(file))
+            }
+            None => loaded.is_empty(),
+        };
         let has_constraint = |file: &Path| {
             view.source(file).is_ok_and(|source| has_build_line(source.text.as_str()))
         };
@@ -55,13 +74,49 @@ impl Dialect for Gopls {
         let is_other_build = is_for_another_system(origin) || has_constraint(origin);
         files.retain(|file| {
             !file.starts_with(root)
-                || !is_workspace && module(file) != own_module
+                || !is_loaded(file)
                 || is_for_another_system(file)
                 || is_other_build && systems_in_name(file).next().is_some()
                 || has_constraint(file)
         });
         Ok(Reach { if_opened: Vec::new(), beyond: files })
     }
+}
+
+/// The folders of the modules that the root's `go.work` uses.
+fn workspace_modules(launch: &Launch) -> Vec<PathBuf> {
+    let chosen = launch.env.get("GOWORK").cloned().or_else(|| std::env::var("GOWORK").ok());
+    let file = match chosen.as_deref() {
+        Some("off") => return Vec::new(),
+        None | Some("" | "auto") => launch.key.root.join("go.work"),
+        Some(file) => file.into(),
+    };
+    let used = directives(&file, "use").into_iter();
+    used.filter_map(|folder| dunce::canonicalize(file.parent()?.join(folder)).ok()).collect()
+}
+
+/// The argument of each directive called `name` in a `go.work` or `go.mod`, alone or in a block.
+fn directives(file: &Path, name: &str) -> Vec<String> {
+    let Ok(source) = Source::read(file) else { return Vec::new() };
+    let (mut found, mut is_in_block) = (Vec::new(), false);
+    for line in source.text.as_str().lines() {
+        let line = line.split("//").next().unwrap_or_default().trim();
+        let alone = || line.strip_prefix(name).filter(|rest| rest.starts_with([' ', '\t', '(']));
+        match if is_in_block { Some(line) } else { alone().map(str::trim) } {
+            Some("(") => is_in_block = true,
+            Some(")") => is_in_block = false,
+            Some("") | None => {}
+            Some(argument) => found.push(argument.trim_matches(['"', '`']).to_owned()),
+        }
+    }
+    found
+}
+
+/// Whether `./...` leaves out the folder that holds `file`.
+fn is_passed_over(file: &Path, module: &Path) -> bool {
+    let folder = file.parent().and_then(|folder| folder.strip_prefix(module).ok());
+    let mut names = folder.into_iter().flatten().map(|name| name.to_string_lossy());
+    names.any(|name| name == "testdata" || name.starts_with(['_', '.']))
 }
 
 fn has_build_line(source: &str) -> bool {
