@@ -12,6 +12,10 @@ pub enum Error {
     Rejected { code: i64, message: String },
     #[error("the server's answer is not well formed: {0}")]
     Malformed(#[from] serde_json::Error),
+    #[error(
+        "The command asked for more than the limit of {MAX_COLLECTED_EDITS} edits. No files were changed"
+    )]
+    TooManyEdits,
     #[error("{}: {source}", path.display())]
     File { path: PathBuf, source: io::Error },
 }
@@ -29,6 +33,8 @@ impl Error {
 }
 
 pub(crate) const METHOD_NOT_FOUND: i64 = -32601;
+/// How many times one command may ask for an edit to be applied.
+pub(super) const MAX_COLLECTED_EDITS: usize = 1000;
 
 /// How a backend's life ended.
 #[derive(Clone, Debug)]

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{
     Error,
     actor::{Pending, Response, State},
-    error::METHOD_NOT_FOUND,
+    error::{MAX_COLLECTED_EDITS, METHOD_NOT_FOUND},
 };
 use crate::{
     events::Kind,
@@ -15,7 +15,6 @@ use crate::{
     },
 };
 
-const MAX_COLLECTED_EDITS: usize = 1000;
 /// An error goes into a result, and can hold a whole stack trace or file.
 const MAX_ERROR_BYTES: usize = 2000;
 
@@ -60,7 +59,10 @@ impl State {
         match (self.pending.remove(&id), result) {
             (Some(Pending::Caller(waiter)), result) => {
                 let edits = waiter.edits.unwrap_or_default();
-                _ = waiter.reply.send(result.map(|result| Response { result, edits }));
+                _ = waiter.reply.send(match edits.len() > MAX_COLLECTED_EDITS {
+                    true => Err(Error::TooManyEdits),
+                    false => result.map(|result| Response { result, edits }),
+                });
             }
             (Some(Pending::Initialize), Ok(result)) => {
                 let common = self.common.clone();
@@ -136,9 +138,10 @@ impl State {
             Pending::Caller(waiter) => waiter.edits.as_mut(),
             _ => None,
         });
-        collector
-            .filter(|edits| edits.len() < MAX_COLLECTED_EDITS)
-            .map(|edits| edits.push(edit.clone()))
-            .is_some()
+        // One edit past the limit is kept, to show that the list is not whole.
+        collector.filter(|edits| edits.len() <= MAX_COLLECTED_EDITS).is_some_and(|edits| {
+            edits.push(edit.clone());
+            edits.len() <= MAX_COLLECTED_EDITS
+        })
     }
 }

@@ -111,14 +111,22 @@ async fn run(launch: &Launch) -> io::Result<Outcome> {
     let (mut process, pipes) = ProcessTree::spawn(command(launch))?;
     let mut outcome = Outcome::default();
     let read = async {
-        let mut lines = BufReader::new(pipes.stdout.take(MAX_OUTPUT_BYTES)).split(b'\n');
-        while let Ok(Some(line)) = lines.next_segment().await {
+        let mut output = pipes.stdout.take(MAX_OUTPUT_BYTES + 1);
+        let mut lines = BufReader::new(&mut output).split(b'\n');
+        while let Some(line) = lines.next_segment().await? {
             if let Ok(message) = serde_json::from_slice(&line) {
                 outcome.read(&launch.key.root, &message);
             }
         }
+        match output.limit() {
+            0 => Err(io::Error::other(format!(
+                "its output is over the limit of {} MB",
+                MAX_OUTPUT_BYTES >> 20
+            ))),
+            _ => Ok(()),
+        }
     };
-    let ((), stderr) = tokio::join!(read, tail(pipes.stderr));
+    let ((), stderr) = tokio::try_join!(read, async { Ok(tail(pipes.stderr).await) })?;
     outcome.finish(&launch.key.root, process.wait().await?.success(), stderr);
     Ok(outcome)
 }
