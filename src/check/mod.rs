@@ -130,8 +130,14 @@ async fn parts(call: &Call, changes: &[Change], report: &mut CheckReport) -> Res
         .filter(|change| !change.is_idle())
         .filter_map(|change| Some((change, families.find(&change.file.path)?)))
         .collect();
-    let defines_project =
-        |file: &Path| families.all().iter().any(|family| family.is_project_file(file));
+    let running = call.bifrost.supervisor.backends().await?;
+    let defines_project = |file: &Path| {
+        families.all().iter().any(|family| family.is_project_file(file))
+            || running
+                .iter()
+                .flat_map(|backend| &backend.launch().base_files)
+                .any(|base| base == file)
+    };
     for change in
         changes.iter().filter(|change| !change.is_idle() && defines_project(&change.file.path))
     {
@@ -143,7 +149,6 @@ async fn parts(call: &Call, changes: &[Change], report: &mut CheckReport) -> Res
     if sources.is_empty() {
         return Ok(Vec::new());
     }
-    let running = call.bifrost.supervisor.backends().await?;
     let mut sites = HashMap::<(String, &Path), Site>::new();
     let mut parts = BTreeMap::<Key, Part>::new();
     for (change, family) in sources {

@@ -6,7 +6,7 @@ use bifrost_actors::backend::{language_of, name_matches};
 
 use super::{
     builtin::{self, Builtin},
-    executable,
+    executable, root,
 };
 use crate::{
     Error, Result,
@@ -64,13 +64,18 @@ impl Family {
             .collect()
     }
 
-    /// Whether `file` is one of those that define a project.
+    /// Whether `file` is one of those that define a project, or a configuration beside or above it
+    /// extends it.
     pub fn is_project_file(&self, file: &Path) -> bool {
+        let Some(builtin) = self.builtin else { return false };
         let name = file.file_name().unwrap_or_default().to_string_lossy();
-        self.builtin
-            .iter()
-            .flat_map(|builtin| builtin.project_files)
-            .any(|pattern| name_matches(pattern, &name))
+        let is_extended = || {
+            let folders = root::project_folders(file.parent().unwrap_or(file));
+            folders.into_iter().flat_map(builtin.configuration_in).any(|found| found == file)
+        };
+        builtin.project_files.iter().any(|pattern| name_matches(pattern, &name))
+            || [".json", ".jsonc", ".toml"].iter().any(|ending| name.ends_with(ending))
+                && is_extended()
     }
 
     fn is_installed(&self) -> bool {

@@ -160,6 +160,8 @@ fn prepare(context: &Context, server: Option<&Server>, program: PathBuf) -> Resu
             || site.family.root_markers.clone(),
             |builtin| builtin.project_files.iter().map(ToString::to_string).collect(),
         ),
+        base_files: Vec::new(),
+        exclusions: None,
         tree: site.tree.clone(),
         trusted: site.trust.trusted,
         withheld: None,

@@ -10,6 +10,7 @@ mod dashboard;
 mod doctor;
 mod environments;
 mod fixtures;
+mod freshness;
 mod hovers;
 mod manual;
 mod naming;
@@ -27,4 +28,5 @@ mod rust_builds;
 mod support;
 #[cfg(unix)]
 mod trust;
+mod unchecked;
 mod usages;

@@ -9,7 +9,7 @@ use std::{
 use serde_json::json;
 use tokio::time::Instant;
 
-use super::{Backend, Source};
+use super::{Backend, Source, strays::Strays};
 use crate::{
     dialect::LoneReturn,
     problem::FileFindings,
@@ -31,6 +31,9 @@ pub struct Documents {
     changed_in: HashMap<PathBuf, u64>,
     forgotten_before: u64,
     shown: HashSet<PathBuf>,
+    pub strays: Strays,
+    /// These stay open only while calls use them.
+    open_strays: HashSet<PathBuf>,
 }
 
 pub struct Document {
@@ -40,7 +43,7 @@ pub struct Document {
     pub is_substitute: bool,
     /// The backend's watcher reports changes to it, so it need not be looked at on every call.
     pub is_watched: bool,
-    used_at: Instant,
+    pub used_at: Instant,
     pin: Pin,
 }
 
@@ -57,6 +60,12 @@ pub struct Sent {
 
 /// Keeps a document open while a call holds a clone.
 pub type Pin = Arc<()>;
+
+impl Document {
+    fn is_unused(&self) -> bool {
+        Arc::strong_count(&self.pin) == 1 && !self.is_substitute
+    }
+}
 
 impl Documents {
     pub fn len(&self) -> usize {
@@ -145,6 +154,7 @@ impl Documents {
     pub fn close(&mut self, backend: &Backend, path: &Path) {
         if self.open.remove(path).is_some() {
             self.findings.remove(path);
+            self.open_strays.remove(path);
             backend.notify("textDocument/didClose", json!({ "textDocument": document(path) }));
         }
     }
@@ -155,15 +165,30 @@ impl Documents {
         if excess == 0 {
             return;
         }
-        let unused = self
-            .open
-            .iter()
-            .filter(|(_, open)| Arc::strong_count(&open.pin) == 1 && !open.is_substitute);
+        let unused = self.open.iter().filter(|(_, open)| open.is_unused());
         let mut unused: Vec<_> = unused.map(|(path, open)| (open.used_at, path.clone())).collect();
         unused.sort_unstable();
         for (_, path) in unused.into_iter().take(excess) {
             self.close(backend, &path);
         }
+    }
+
+    /// Closes the [`Strays`] that no call is using, and that are not `asked` about.
+    pub fn close_strays(&mut self, backend: &Backend, asked: &[PathBuf]) {
+        let is_spare = |path: &&PathBuf| {
+            !asked.contains(path) && self.open.get(*path).is_some_and(Document::is_unused)
+        };
+        for path in self.open_strays.iter().filter(is_spare).cloned().collect::<Vec<_>>() {
+            self.close(backend, &path);
+        }
+    }
+
+    /// Reads the ignore rules again.
+    pub fn find_strays(&mut self, backend: &Backend) {
+        self.strays = Strays::default();
+        let watched = self.open.iter().filter(|(_, open)| open.is_watched).map(|(path, _)| path);
+        self.open_strays =
+            watched.filter(|path| self.strays.includes(backend.launch(), path)).cloned().collect();
     }
 
     fn open(&mut self, backend: &Backend, path: &Path, source: Source, is_substitute: bool) {
@@ -177,6 +202,10 @@ impl Documents {
             used_at: sent.at,
             pin: Pin::default(),
         };
+        // Being open is all that keeps an unwatched file current.
+        if document.is_watched && self.strays.includes(backend.launch(), path) {
+            self.open_strays.insert(path.to_owned());
+        }
         self.open.insert(path.to_owned(), document);
     }
 

@@ -1,7 +1,6 @@
 //! The freshness barrier: brings a server up to date with the disk before it is asked anything.
 
 use std::{
-    collections::BTreeSet,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -9,39 +8,24 @@ use std::{
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::{Backend, Error, Launch, Source, Substitutes, documents::Documents, name_matches};
+use super::{
+    Backend, Error, Launch, Source, Substitutes,
+    coverage::{Coverage, Pending},
+    documents::Documents,
+    name_matches,
+    strays::Strays,
+};
 use crate::{
     dependencies,
-    protocol::{items, uri},
-    supervisor::Supervisor,
-    watcher::{Change, ChangeKind, Changes, Generation, Watcher},
+    protocol::uri,
+    watcher::{Change, ChangeKind},
 };
 
-const MAX_WATCHED_TREES: usize = 64;
-
 pub struct Freshness {
-    /// The backend's own tree comes first.
-    trees: Vec<Tree>,
-    /// Folders that the server asked to have watched, and that have been considered.
-    considered: BTreeSet<String>,
-    /// The first folder that there was no room to watch.
-    past_limit: Option<PathBuf>,
-    supervisor: Supervisor,
+    pub coverage: Coverage,
     /// What the server has been told and has not yet been seen to absorb. It stays here until
     /// then, so that a cancelled call hands the wait to the next one.
     unsettled: Option<Batch>,
-}
-
-struct Tree {
-    watcher: Watcher,
-    seen: Generation,
-}
-
-/// What a server has yet to be told, and the generation of each tree that it reaches to.
-#[derive(Default)]
-pub struct Pending {
-    changes: Vec<Change>,
-    generations: Vec<Generation>,
 }
 
 /// What a server has just been told.
@@ -58,36 +42,16 @@ pub struct Batch {
 }
 
 impl Freshness {
-    pub fn new(watcher: Watcher, supervisor: Supervisor) -> Self {
-        let trees = vec![Tree { seen: watcher.generation(), watcher }];
-        Self { trees, considered: BTreeSet::new(), past_limit: None, supervisor, unsettled: None }
-    }
-
-    /// A folder in which only open documents are kept current, if there is one.
-    pub fn unwatched(&self) -> Option<&Path> {
-        let blind = self.trees.iter().find(|tree| tree.watcher.is_blind());
-        blind.map(|tree| tree.watcher.root()).or(self.past_limit.as_deref())
-    }
-
-    fn is_blind(&self) -> bool {
-        self.trees[0].watcher.is_blind()
+    pub fn new(coverage: Coverage) -> Self {
+        Self { coverage, unsettled: None }
     }
 
     /// Every change on disk so far that the server has not been told of.
     pub async fn pending(&mut self, backend: &Backend) -> Result<Pending, Error> {
-        self.follow_registrations(backend).await;
-        let mut changes = Vec::new();
-        let mut generations = Vec::new();
-        for tree in &self.trees {
-            match tree.watcher.changes_since(tree.seen).await {
-                (generation, Changes::Known(known)) => {
-                    changes.extend(known);
-                    generations.push(generation);
-                }
-                (_, Changes::Lost) => return Err(restart(backend, "missed changes on disk").await),
-            }
+        match self.coverage.pending(backend).await {
+            Ok(pending) => Ok(pending),
+            Err(reason) => Err(restart(backend, reason).await),
         }
-        Ok(Pending { changes, generations })
     }
 
     /// Tells the server of what is pending, gives it `substitutes` in place of the disk's text,
@@ -95,7 +59,7 @@ impl Freshness {
     pub async fn catch_up(
         &mut self,
         backend: &Backend,
-        Pending { changes, generations }: Pending,
+        Pending { changes, reached }: Pending,
         asked: &[PathBuf],
         substitutes: &Substitutes,
     ) -> Result<(), Error> {
@@ -103,13 +67,12 @@ impl Freshness {
         if let Err(reason) = self.tell(backend, changes, asked, substitutes) {
             return Err(restart(backend, reason).await);
         }
-        for (tree, generation) in self.trees.iter_mut().zip(generations) {
-            tree.seen = generation;
-        }
+        self.coverage.advance(reached);
         if let Some(batch) = &self.unsettled {
             backend.dialect().settle(backend, batch).await?;
             self.unsettled = None;
         }
+        backend.documents().close_strays(backend, asked);
         Ok(())
     }
 
@@ -139,6 +102,15 @@ impl Freshness {
 
         let began_at = Instant::now();
         let mut documents = backend.documents();
+        if changes.iter().any(|change| Strays::holds_rules(&change.path)) {
+            documents.find_strays(backend);
+        }
+        let mut created = sources.iter().filter(|change| change.kind == ChangeKind::Created);
+        if habits.remembers_closed
+            && created.any(|change| documents.strays.is_ignored(launch, &change.path))
+        {
+            return Err("cannot tell whether a new ignored file belongs to its project");
+        }
         let reported = changes.iter().filter(|change| {
             habits.hears_of_all_files
                 || is_source(&change.path)
@@ -146,7 +118,7 @@ impl Freshness {
         });
         let mut events: Vec<Value> =
             reported.map(|change| file_event(&change.path, change.kind)).collect();
-        if !changes.is_empty() || self.is_blind() {
+        if !changes.is_empty() || self.coverage.is_blind() {
             documents.note_change(changes.iter().map(|change| change.path.as_path()));
         }
         // This goes first: pyright leaves dependents stale if a changed file is opened unannounced.
@@ -163,7 +135,7 @@ impl Freshness {
                 update.documents.trim(backend, habits.open_limit);
             }
         }
-        let is_blind = self.is_blind();
+        let is_blind = self.coverage.is_blind();
         let outdated: Vec<PathBuf> = (update.documents.iter())
             .filter(|(path, open)| {
                 let is_doubtful = is_blind
@@ -207,41 +179,6 @@ impl Freshness {
         }
         Ok(())
     }
-
-    /// Also watches the folders outside the tree that the server asks about, such as a path
-    /// dependency in the repository next door, or the `out` folder of a build script.
-    pub async fn follow_registrations(&mut self, backend: &Backend) {
-        let mut folders = Vec::new();
-        for options in backend.signals().registered("workspace/didChangeWatchedFiles") {
-            for watcher in items(&options["watchers"]) {
-                let base = &watcher["globPattern"]["baseUri"];
-                let Some(base) = base.as_str().or(base["uri"].as_str()) else { continue };
-                if !self.considered.contains(base) && self.considered.insert(base.to_owned()) {
-                    folders.extend(uri::to_path(base));
-                }
-            }
-        }
-        // A folder sorts before those in it, which it then covers.
-        folders.sort();
-        for folder in folders {
-            let is_project = folder.is_dir()
-                && dependencies::owner(&folder).is_none()
-                && !folder.starts_with(&backend.launch().tree)
-                && !backend.launch().tree.starts_with(&folder)
-                && (folder.ends_with("out")
-                    || folder.ancestors().any(|above| {
-                        above.join(".git").exists() || above.join("Cargo.toml").exists()
-                    }));
-            if !is_project || self.trees.iter().any(|tree| tree.watcher.covers_folder(&folder)) {
-                continue;
-            }
-            if self.trees.len() == MAX_WATCHED_TREES {
-                self.past_limit.get_or_insert(folder);
-            } else if let Ok(watcher) = self.supervisor.watcher(&folder).await {
-                self.trees.push(Tree { seen: watcher.generation(), watcher });
-            }
-        }
-    }
 }
 
 struct Update<'a> {
@@ -259,6 +196,9 @@ impl Update<'_> {
             Ok(source) => {
                 if self.documents.set(self.backend, path, source, false) || !was_open {
                     self.edited.push(path.to_owned());
+                }
+                if !was_open && self.backend.dialect().habits().wants_change_notices {
+                    self.documents.resend(self.backend, path);
                 }
             }
             Err(_) => {
@@ -303,20 +243,26 @@ pub fn defines_project(launch: &Launch, path: &Path) -> bool {
         path.starts_with(root)
             || dependencies::owner(path)
                 .as_deref()
+                // A Python environment keeps its packages two folders down.
+                .map(|owner| {
+                    let is_library = ["lib", "lib64", "Lib"].iter().any(|lib| owner.ends_with(lib));
+                    owner.ancestors().nth(2).filter(|_| is_library).unwrap_or(owner)
+                })
                 .or(path.ancestors().skip(1).find(|folder| !folder.ends_with(".cargo")))
                 .is_some_and(|folder| root.starts_with(folder))
     };
     (launch.project_files.iter().any(|pattern| name_matches(pattern, &name)) || installs_packages())
         && is_near()
+        || launch.base_files.iter().any(|file| file == path)
 }
 
-fn report(backend: &Backend, events: Vec<Value>) {
+pub fn report(backend: &Backend, events: Vec<Value>) {
     if !events.is_empty() {
         backend.notify("workspace/didChangeWatchedFiles", json!({ "changes": events }));
     }
 }
 
-fn file_event(path: &Path, kind: ChangeKind) -> Value {
+pub fn file_event(path: &Path, kind: ChangeKind) -> Value {
     let kind = match kind {
         ChangeKind::Created => 1,
         ChangeKind::Changed => 2,

@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
+    sync::Arc,
     time::Duration,
 };
 
@@ -34,12 +35,22 @@ pub struct Launch {
     pub languages: BTreeMap<String, String>,
     /// The files that define the project, as globs for their names.
     pub project_files: Vec<String>,
+    /// The canonical paths of the files that those extend, whatever their names.
+    pub base_files: Vec<PathBuf>,
+    /// For a server that reports a file as clean when it is set not to check it.
+    pub exclusions: Option<Arc<dyn Exclusions>>,
     /// The folder to watch: the repository if there is one, as code imports across roots.
     pub tree: PathBuf,
     /// Whether the project's code may run.
     pub trusted: bool,
     /// What is switched off because the root is not trusted, if that weakens answers.
     pub withheld: Option<String>,
+}
+
+/// The files that a server's configuration keeps it from checking.
+pub trait Exclusions: std::fmt::Debug + Send + Sync {
+    /// Why the server does not check `file`, if it does not.
+    fn reason_for(&self, file: &Path) -> Option<String>;
 }
 
 impl Launch {

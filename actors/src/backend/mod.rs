@@ -5,19 +5,22 @@
 //! request holds up no other.
 
 mod actor;
+mod coverage;
 mod documents;
 mod error;
 mod freshness;
 mod inbound;
 mod launch;
+mod links;
 mod liveness;
 mod signals;
 mod source;
+mod strays;
 mod transport;
 mod view;
 
 use std::{
-    path::Path,
+    path::{Path, PathBuf},
     sync::{
         Arc, Mutex, MutexGuard,
         atomic::{AtomicBool, AtomicI64, AtomicUsize, Ordering},
@@ -26,11 +29,12 @@ use std::{
 };
 
 use actor::{BackendActor, Message, Response, Waiter};
+use coverage::Coverage;
 use documents::Documents;
 pub use error::{Ending, EndingKind, Error};
-pub(crate) use freshness::Batch;
+pub(crate) use freshness::{Batch, file_event, report};
 use freshness::{Freshness, defines_project};
-pub use launch::{Key, Launch, language_of, name_matches};
+pub use launch::{Exclusions, Key, Launch, language_of, name_matches};
 use ractor::{Actor, ActorCell, ActorRef, SpawnErr};
 use serde_json::Value;
 pub(crate) use signals::Signals;
@@ -116,7 +120,7 @@ impl Backend {
     ) -> Result<Self, SpawnErr> {
         let parent = supervisor.cell();
         // Before the process starts, so that no change falls between its reading and our watching.
-        let freshness = Freshness::new(watcher.clone(), supervisor).into();
+        let freshness = Freshness::new(Coverage::new(watcher.clone(), supervisor)).into();
         let resolved_in = succession.as_ref().map_or_else(
             || watcher.generation(),
             |succession| succession.predecessor.0.resolved_in,
@@ -194,6 +198,14 @@ impl Backend {
 
     pub(crate) fn open_files(&self) -> usize {
         self.documents().len()
+    }
+
+    /// The open documents, the one used last coming first.
+    pub(crate) fn open_by_last_use(&self) -> Vec<PathBuf> {
+        let documents = self.documents();
+        let mut open: Vec<_> = documents.iter().collect();
+        open.sort_by_key(|(_, open)| std::cmp::Reverse(open.used_at));
+        open.into_iter().map(|(path, _)| path.clone()).collect()
     }
 
     /// The version last sent of an open document.

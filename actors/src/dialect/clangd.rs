@@ -21,6 +21,7 @@ impl Dialect for Clangd {
         Habits {
             lone_return: LoneReturn::Replaced,
             forgets_late: true,
+            remembers_closed: true,
             keeps_imports_parsed: true,
             open_limit: 48,
             catch_up_limit: 24,

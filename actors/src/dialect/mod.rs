@@ -79,6 +79,11 @@ pub(crate) struct Habits {
     pub lone_return: LoneReturn,
     /// It goes on using a deleted file for a while, unless the file is first emptied.
     pub forgets_late: bool,
+    /// What it has read in an open file stays in its answers once that is closed.
+    pub remembers_closed: bool,
+    /// Outside its project's folders it acts late on a file event, and opening a file tells its
+    /// dependents nothing. So a changed file is opened and then sent again.
+    pub wants_change_notices: bool,
     /// It first checks a changed file against its imports as it last parsed them. So a file is
     /// opened anew if others have changed.
     pub keeps_imports_parsed: bool,
@@ -121,6 +126,8 @@ impl Habits {
         counts_mark: false,
         lone_return: LoneReturn::EndsLine,
         forgets_late: false,
+        remembers_closed: false,
+        wants_change_notices: false,
         keeps_imports_parsed: false,
         wants_saves: false,
         reloads_project: false,

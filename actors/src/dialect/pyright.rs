@@ -1,18 +1,26 @@
 //! pyright and basedpyright.
 
+use std::{collections::HashSet, path::Path};
+
 use async_trait::async_trait;
 use serde_json::Value;
 use tokio::time::Instant;
 
 use super::{Blindspots, Dialect, Habits, log_line};
-use crate::backend::{Launch, Signals};
+use crate::{
+    backend::{Backend, Batch, Error, Launch, Signals, file_event, report},
+    watcher::ChangeKind,
+};
+
+/// One that is included is enough, and each such makes it mark every file for analysis.
+const MAX_REPORTED_FOLDERS: usize = 4;
 
 pub struct Pyright;
 
 #[async_trait]
 impl Dialect for Pyright {
     fn habits(&self) -> Habits {
-        Habits { checks_at_once: 4, ..Habits::CAUTIOUS }
+        Habits { wants_change_notices: true, checks_at_once: 4, ..Habits::CAUTIOUS }
     }
 
     fn blindspots(&self, _: &Launch) -> Blindspots {
@@ -38,5 +46,28 @@ impl Dialect for Pyright {
 
     fn ready_at(&self, signals: &Signals) -> Option<Instant> {
         signals.loaded_at
+    }
+
+    /// It resolves imports afresh at once only when a file comes or goes in an included folder, and
+    /// not in one such as `extraPaths` names. So some files in use are reported as new too.
+    async fn settle(&self, backend: &Backend, batch: &Batch) -> Result<(), Error> {
+        if batch.is_structural {
+            let mut files = backend.open_by_last_use();
+            let mut folders = HashSet::new();
+            files.retain(|file| {
+                file.starts_with(&backend.launch().key.root)
+                    && !batch
+                        .on_disk
+                        .iter()
+                        .any(|change| change.path == *file && change.kind != ChangeKind::Changed)
+                    && folders.len() < MAX_REPORTED_FOLDERS
+                    && folders.insert(file.parent().map(Path::to_owned))
+            });
+            report(
+                backend,
+                files.iter().map(|file| file_event(file, ChangeKind::Created)).collect(),
+            );
+        }
+        Ok(())
     }
 }

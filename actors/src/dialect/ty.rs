@@ -1,11 +1,14 @@
 //! ty, which holds each request until its answer is complete.
 
-use std::fs;
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use async_trait::async_trait;
 
-use super::{Blindspots, Dialect};
-use crate::backend::Launch;
+use super::{Blindspots, Dialect, Reach};
+use crate::backend::{Error, Launch, View};
 
 pub struct Ty;
 
@@ -26,5 +29,17 @@ impl Dialect for Ty {
             rename: is_narrowed,
             broken_code: false,
         }
+    }
+
+    /// It leaves out folders such as `dist` unasked.
+    async fn reach(&self, view: &View, _: &Path, files: Vec<PathBuf>) -> Result<Reach, Error> {
+        let (launch, mut reach) = (view.backend().launch(), Reach::within_root(view, files));
+        if let Some(exclusions) = &launch.exclusions
+            && !self.blindspots(launch).references
+        {
+            let is_excluded = |file: &mut PathBuf| exclusions.reason_for(file).is_some();
+            reach.beyond.extend(reach.if_opened.extract_if(.., is_excluded));
+        }
+        Ok(reach)
     }
 }

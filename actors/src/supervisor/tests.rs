@@ -26,6 +26,8 @@ async fn start(supervisor: &Supervisor, root: &Path, family: &str) -> Lease {
         startup_timeout: Duration::from_secs(600),
         languages: Default::default(),
         project_files: Vec::new(),
+        base_files: Vec::new(),
+        exclusions: None,
         tree: root.into(),
         trusted: true,
         withheld: None,

@@ -5,7 +5,10 @@ use std::{
     ops::Range,
     path::{Path, PathBuf},
     sync::atomic::{AtomicU64, Ordering},
+    time::{Duration, SystemTime},
 };
+
+use super::stamp::since_epoch;
 
 /// A moment in the life of one watcher.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,13 +55,16 @@ pub struct Log {
     /// place, so that the log does not grow while the same files are edited.
     rewrites: HashMap<PathBuf, u64>,
     capacity: usize,
+    /// No change that is known of came later than this, counted from the epoch.
+    pub last_change: Duration,
 }
 
 impl Log {
     pub fn new(capacity: usize) -> Self {
         static WATCHERS: AtomicU64 = AtomicU64::new(0);
         let watcher = WATCHERS.fetch_add(1, Ordering::Relaxed);
-        Self { watcher, known: 0..0, changes: BTreeMap::new(), rewrites: HashMap::new(), capacity }
+        let (changes, rewrites, last_change) = Default::default();
+        Self { watcher, known: 0..0, changes, rewrites, capacity, last_change }
     }
 
     pub fn end(&self) -> Generation {
@@ -66,6 +72,7 @@ impl Log {
     }
 
     pub fn push(&mut self, path: PathBuf, kind: ChangeKind) {
+        self.last_change = since_epoch(SystemTime::now());
         if kind != ChangeKind::Changed {
             self.rewrites.remove(&path);
         } else if let Some(earlier) = self.rewrites.insert(path.clone(), self.known.end) {
@@ -85,6 +92,7 @@ impl Log {
 
     /// Makes every generation handed out so far give [`Changes::Lost`].
     pub fn forget(&mut self) {
+        self.last_change = since_epoch(SystemTime::now());
         self.known = self.known.end + 1..self.known.end + 1;
         (self.changes, self.rewrites) = Default::default();
     }

@@ -12,7 +12,7 @@ mod tests;
 mod tree;
 
 use std::{
-    collections::HashSet,
+    collections::{BTreeSet, HashSet},
     path::{Path, PathBuf},
     sync::{
         Arc, Mutex, OnceLock,
@@ -29,8 +29,10 @@ use ractor::{
 use crate::lock;
 use log::Log;
 pub use log::{Change, ChangeKind, Changes, Generation};
+use roles::Role;
 pub use roles::holds_dependencies;
 pub use stamp::Stamp;
+pub(crate) use stamp::{changed_since, exact_file_clock};
 use tree::Tree;
 
 /// A watcher stops after one whole period in which nobody held it or asked for it.
@@ -53,6 +55,8 @@ struct Shared {
     log: Mutex<Log>,
     /// The folders that only their contents mark as skipped. `None` until set-up ends.
     skipped: Mutex<Option<HashSet<PathBuf>>>,
+    /// The symbolic links among the files that are followed.
+    links: Mutex<Arc<BTreeSet<PathBuf>>>,
     /// When the first generation was handed out.
     first_asked: OnceLock<SystemTime>,
     blind: AtomicBool,
@@ -95,6 +99,7 @@ impl Watcher {
             root,
             log: Mutex::new(Log::new(settings.max_log)),
             skipped: Mutex::new(None),
+            links: Mutex::default(),
             first_asked: OnceLock::new(),
             blind: AtomicBool::new(false),
             walks: AtomicBool::new(false),
@@ -135,6 +140,22 @@ impl Watcher {
         (log.end(), if caught_up { log.since(since) } else { Changes::Lost })
     }
 
+    /// The generation that the tree was at when [`exact_file_clock`] read `moment`, unless it is
+    /// known to have changed since. This waits for the first walk.
+    pub(crate) async fn generation_as_of(&self, moment: SystemTime) -> Option<Generation> {
+        if !self.is_set_up() {
+            self.changes_since(self.generation()).await;
+        }
+        let log = lock(&self.shared.log);
+        (log.last_change < stamp::since_epoch(moment)).then(|| log.end())
+    }
+
+    /// The symbolic links in the tree, which are not followed. While the set is held, another takes
+    /// its place whenever a link changes.
+    pub(crate) fn links(&self) -> Arc<BTreeSet<PathBuf>> {
+        lock(&self.shared.links).clone()
+    }
+
     /// Whether the first walk is over. Until then a barrier waits for it.
     pub(crate) fn is_set_up(&self) -> bool {
         lock(&self.shared.skipped).is_some()
@@ -162,7 +183,7 @@ impl Watcher {
         let mut folders = folder.ancestors().take(inside.iter().count());
         match &*lock(&self.shared.skipped) {
             Some(skipped) => !folders.any(|folder| skipped.contains(folder)),
-            None => !folders.any(|folder| roles::marked(folder).is_some()),
+            None => !folders.any(|folder| roles::marked(folder).is_some_and(Role::is_skipped)),
         }
     }
 

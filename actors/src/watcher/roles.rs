@@ -18,9 +18,12 @@ const SEALED: &[&str] = &[
     ".turbo",
 ];
 const NODE_MODULES: &str = "node_modules";
+const SITE_PACKAGES: &str = "site-packages";
+const VENV_MARKER: &str = "pyvenv.cfg";
 /// Entries that say what the folder holding them is. The first found counts.
 const MARKERS: [(&str, Role); 3] = [
-    ("pyvenv.cfg", Role::Environment),
+    // `python -m venv .` makes one of a project's own folder, and some tools tag it as a cache.
+    (VENV_MARKER, Role::Source),
     ("conda-meta", Role::Environment),
     ("CACHEDIR.TAG", Role::Cache),
 ];
@@ -31,7 +34,7 @@ pub enum Role {
     Source,
     /// Each entry is a package, and is not looked into.
     Packages,
-    /// Only the way to `site-packages` is followed.
+    /// A conda environment, in which only the way to `site-packages` is followed.
     Environment,
     /// Nothing is followed but the marker, or the folder cannot be read.
     Cache,
@@ -45,11 +48,17 @@ pub enum Treatment {
 }
 
 impl Role {
+    pub fn is_skipped(self) -> bool {
+        self != Self::Source
+    }
+
     /// What to do with an entry of a folder that has this role.
     pub fn treat(self, name: &OsStr, is_folder: bool) -> Treatment {
         let name = name.to_str().unwrap_or_default();
         match (self, is_folder) {
-            (Self::Source, true) if name == NODE_MODULES => Treatment::Descend(Self::Packages),
+            (Self::Source, true) if matches!(name, NODE_MODULES | SITE_PACKAGES) => {
+                Treatment::Descend(Self::Packages)
+            }
             (Self::Source, true) if !SEALED.contains(&name) => Treatment::Descend(Self::Source),
             (Self::Source, _) => Treatment::Leaf,
             // Running the code makes these; they are not installs.
@@ -60,7 +69,7 @@ impl Role {
             }
             (Self::Packages, true) if name.starts_with('@') => Treatment::Descend(Self::Packages),
             (Self::Packages, _) => Treatment::Leaf,
-            (Self::Environment, true) if name == "site-packages" => {
+            (Self::Environment, true) if name == SITE_PACKAGES => {
                 Treatment::Descend(Self::Packages)
             }
             (Self::Environment, true)
@@ -74,7 +83,7 @@ impl Role {
 }
 
 pub fn is_skipped_name(name: &OsStr) -> bool {
-    name == NODE_MODULES || SEALED.iter().any(|sealed| name == *sealed)
+    name == NODE_MODULES || name == SITE_PACKAGES || SEALED.iter().any(|sealed| name == *sealed)
 }
 
 pub fn is_marker(name: &OsStr) -> bool {
@@ -92,5 +101,7 @@ pub fn marked(folder: &Path) -> Option<Role> {
 
 /// Whether `folder` is `node_modules` or a Python environment, given a test for its entries.
 pub fn holds_dependencies(folder: &Path, holds: impl Fn(&str) -> bool) -> bool {
-    folder.ends_with(NODE_MODULES) || marked_by(holds) == Some(Role::Environment)
+    folder.ends_with(NODE_MODULES)
+        || holds(VENV_MARKER)
+        || marked_by(holds) == Some(Role::Environment)
 }

@@ -7,6 +7,8 @@ use std::{
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
+use super::ChangeKind;
+
 /// A digest of a file's metadata.
 #[derive(Clone, Copy, Debug)]
 pub struct Stamp {
@@ -16,10 +18,25 @@ pub struct Stamp {
 }
 
 impl Stamp {
+    const ABSENT: Self = Self { digest: 0, recent: false };
+
     /// The stamp of whatever `path` leads to, or of its absence.
     pub fn at(path: &Path) -> Self {
-        let now = file_clock();
-        path.metadata().map_or(Self { digest: 0, recent: false }, |found| Self::of(&found, now))
+        Self::as_of(path, file_clock())
+    }
+
+    /// Like [`Self::at`], but it holds only if the file has not changed since `moment`.
+    pub(crate) fn as_of(path: &Path, moment: SystemTime) -> Self {
+        path.metadata().map_or(Self::ABSENT, |found| Self::of(&found, moment))
+    }
+
+    /// What happened to a file whose stamp no longer holds.
+    pub(crate) fn change_to(self, later: Self) -> ChangeKind {
+        match [self, later].map(|stamp| stamp.digest == Self::ABSENT.digest) {
+            [_, true] => ChangeKind::Deleted,
+            [true, _] => ChangeKind::Created,
+            _ => ChangeKind::Changed,
+        }
     }
 
     /// Whether the file is sure to be as it was when this stamp was taken.
@@ -48,10 +65,19 @@ fn digest(value: impl Hash) -> u64 {
 
 /// Whether the last change may have come after [`file_clock`] read `moment`.
 pub fn changed_since(metadata: &Metadata, moment: SystemTime) -> bool {
+    last_change(metadata) >= since_epoch(moment)
+}
+
+pub fn since_epoch(moment: SystemTime) -> Duration {
+    moment.duration_since(UNIX_EPOCH).unwrap_or_default()
+}
+
+/// The latest that the last change can have come, since the epoch.
+pub fn last_change(metadata: &Metadata) -> Duration {
     let changed = changed_at(metadata);
     // Some file systems round times down, FAT by up to two seconds.
     let rounding = Duration::from_secs(if changed.subsec_nanos() == 0 { 2 } else { 0 });
-    changed.saturating_add(rounding) >= moment.duration_since(UNIX_EPOCH).unwrap_or_default()
+    changed.saturating_add(rounding)
 }
 
 /// A time that no later write will be stamped before.

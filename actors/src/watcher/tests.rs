@@ -116,7 +116,7 @@ async fn bulky_folders_report_only_themselves_and_their_packages() {
         let files = [
             ".git/HEAD",
             "node_modules/a/x.js",
-            "env/pyvenv.cfg",
+            "env/conda-meta/history",
             "env/lib/python3.12/site-packages/a/x.py",
             "target/x",
         ];

@@ -6,7 +6,7 @@ use std::{
     fs::{self, Metadata},
     path::{Path, PathBuf},
     sync::{Arc, atomic::Ordering::SeqCst},
-    time::SystemTime,
+    time::{Duration, SystemTime},
 };
 
 use rayon::prelude::*;
@@ -34,6 +34,8 @@ pub struct Tree {
     root_stamp: Stamp,
     entry_count: usize,
     set_up: bool,
+    /// The latest change that set-up found a trace of.
+    last_change: Duration,
 }
 
 struct Folder {
@@ -64,11 +66,18 @@ impl Tree {
             root_stamp: Stamp::at(&shared.root),
             entry_count: 0,
             set_up: false,
+            last_change: Duration::ZERO,
             shared,
             settings,
         };
         tree.compare_all();
         tree.set_up = true;
+        {
+            // Another machine's clock can be ahead.
+            let found = tree.last_change.min(stamp::since_epoch(SystemTime::now()));
+            let mut log = lock(&tree.shared.log);
+            log.last_change = log.last_change.max(found);
+        }
         tree.publish_skipped();
         tree
     }
@@ -196,6 +205,10 @@ impl Tree {
             }
         }
         self.keep_watch(&path, watch);
+        if let Some(own) = &own {
+            let all = entries.iter().map(|(_, metadata)| metadata).chain([own]);
+            self.last_change = all.map(stamp::last_change).fold(self.last_change, Duration::max);
+        }
         if matches!(role, Role::Source | Role::Packages)
             && own.is_some_and(|own| self.changed_unwatched(&own))
         {
@@ -234,6 +247,8 @@ impl Tree {
             found.map_or(Treatment::Ignore, |found| folder.role.treat(name, found.is_dir()));
         let found = found.filter(|_| !matches!(treatment, Treatment::Ignore));
         let stamp = found.map(|found| Stamp::of(found, now));
+        // A package manager's links are many, and servers go by where they lead.
+        let is_link = folder.role == Role::Source && found.is_some_and(Metadata::is_symlink);
         let before = match stamp {
             Some(stamp) => folder.entries.insert(name.into(), stamp),
             None => folder.entries.remove(name),
@@ -244,6 +259,9 @@ impl Tree {
         let same =
             !certain && before.zip(stamp).is_some_and(|(before, stamp)| before.still_holds(stamp));
         if !same {
+            if is_link || before.is_some() {
+                self.note_link(path, is_link);
+            }
             let was_leaf = before.is_some() && !self.remove_folder(path);
             match (was_leaf, matches!(treatment, Treatment::Leaf)) {
                 (true, true) => self.record(path, ChangeKind::Changed),
@@ -281,6 +299,7 @@ impl Tree {
             let entry = path.join(&*name);
             if !self.remove_folder(&entry) {
                 self.linked.remove(&entry);
+                self.note_link(&entry, false);
                 self.record(&entry, ChangeKind::Deleted);
             }
         }
@@ -332,6 +351,15 @@ impl Tree {
 
     fn record(&self, path: &Path, kind: ChangeKind) {
         lock(&self.shared.log).push(path.to_owned(), kind);
+    }
+
+    fn note_link(&self, path: &Path, is_link: bool) {
+        let mut links = lock(&self.shared.links);
+        if is_link {
+            Arc::make_mut(&mut links).insert(path.to_owned());
+        } else if links.contains(path) {
+            Arc::make_mut(&mut links).remove(path);
+        }
     }
 
     fn note_skipped(&self, path: &Path, kind: ChangeKind) {

@@ -26,6 +26,7 @@ pub const FAMILY: Builtin = Builtin {
     embedded_in: &[],
     root_markers: &[DATABASE, "build/compile_commands.json", "compile_flags.txt", ".clangd"],
     project_files: &[DATABASE, "compile_flags.txt", ".clangd"],
+    configuration_in: |_| Vec::new(),
     widen_root: |_| None,
     servers: |_| vec![&CLANGD],
 };

@@ -13,6 +13,7 @@ pub const FAMILY: Builtin = Builtin {
     embedded_in: &["razor", "cshtml"],
     root_markers: &["*.sln", "*.slnx", "*.csproj"],
     project_files: &["*.sln", "*.slnx", "*.csproj", "Directory.*.props", "global.json"],
+    configuration_in: |_| Vec::new(),
     widen_root,
     servers: |_| vec![&CSHARP_LS],
 };

@@ -14,6 +14,7 @@ pub const FAMILY: Builtin = Builtin {
     embedded_in: &[],
     root_markers: &["go.work", "go.mod"],
     project_files: &["go.work", "go.mod", "go.sum"],
+    configuration_in: |_| Vec::new(),
     widen_root,
     servers: |_| vec![&GOPLS],
 };

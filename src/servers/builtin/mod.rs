@@ -1,16 +1,22 @@
 //! The built-in families, and how each of their servers is set up and kept from running a
 //! project's code.
 
+mod bases;
 mod builds;
 mod cpp;
 mod csharp;
+mod exclusions;
 mod go;
 pub mod python;
 mod rust;
 mod rustup;
 mod typescript;
 
-use std::{fs, path::Path, time::Duration};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use bifrost_actors::{backend::Launch, dialect::DialectKind, text};
 
@@ -36,6 +42,8 @@ pub struct Builtin {
     pub root_markers: &'static [&'static str],
     /// The names of the files, and of the package folders, that define a project.
     pub project_files: &'static [&'static str],
+    /// The configuration in a folder, and the files that it extends.
+    pub configuration_in: fn(&Path) -> Vec<PathBuf>,
     /// Given the nearest marked folder and those above it, the root that its project shares.
     pub widen_root: for<'a> fn(&[&'a Path]) -> WiderRoot<'a>,
     /// The servers to try, in order.

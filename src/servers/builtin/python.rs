@@ -3,13 +3,15 @@
 use std::{
     fs,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use bifrost_actors::{backend::Launch, dialect::DialectKind};
 use serde_json::json;
 
 use super::{
-    Builtin, Context, Server, WiderRoot, add_options, read_small, read_toml, set_variables,
+    Builtin, Context, Server, WiderRoot, add_options, bases, exclusions, read_small, read_toml,
+    set_variables,
 };
 use crate::{
     config::fill,
@@ -35,11 +37,13 @@ pub const FAMILY: Builtin = Builtin {
         "pyproject.toml",
         "pyrightconfig.json",
         "pyrefly.toml",
+        ".pyrefly.toml",
         "ty.toml",
         ".venv",
         "venv",
         "site-packages",
     ],
+    configuration_in: bases::pyright_chain,
     widen_root,
     servers,
 };
@@ -154,6 +158,8 @@ fn prepare_pyright(launch: &mut Launch, context: &Context) -> Result<(), String>
         &mut launch.settings,
         json!({ "basedpyright": { "analysis": python["analysis"] }, "python": python }),
     );
+    launch.base_files = bases::pyright_chain(&context.site.root);
+    launch.exclusions = Some(Arc::new(exclusions::of_pyright(launch, &launch.base_files)));
     Ok(())
 }
 
@@ -174,6 +180,7 @@ fn prepare_pyrefly(launch: &mut Launch, context: &Context) -> Result<(), String>
     }
     fill(&mut launch.initialization_options, options.clone());
     fill(&mut launch.settings, json!({ "python": options }));
+    launch.exclusions = Some(Arc::new(exclusions::of_pyrefly(launch, context.site)));
     Ok(())
 }
 
@@ -183,6 +190,7 @@ fn prepare_ty(launch: &mut Launch, context: &Context) -> Result<(), String> {
     {
         set_variables(launch, [("VIRTUAL_ENV", &environment.to_string_lossy())]);
     }
+    launch.exclusions = Some(Arc::new(exclusions::of_ty(launch, context.site)));
     Ok(())
 }
 

@@ -22,6 +22,7 @@ pub const FAMILY: Builtin = Builtin {
     embedded_in: &[],
     root_markers: &["Cargo.toml", "rust-project.json"],
     project_files: &["Cargo.toml", "Cargo.lock", "rust-project.json"],
+    configuration_in: |_| Vec::new(),
     widen_root,
     servers: |_| vec![&RUST_ANALYZER],
 };

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use bifrost_actors::{backend::Launch, dialect::DialectKind};
 use serde_json::{Value, json};
 
-use super::{Builtin, Context, Server, WiderRoot, read_small};
+use super::{Builtin, Context, Server, WiderRoot, bases, read_small};
 use crate::{
     config::{fill, force},
     servers::executable,
@@ -27,6 +27,7 @@ pub const FAMILY: Builtin = Builtin {
     embedded_in: &["vue", "svelte", "astro"],
     root_markers: &["tsconfig.json", "jsconfig.json", "package.json"],
     project_files: &["tsconfig*.json", "jsconfig*.json", "package.json", "node_modules"],
+    configuration_in: bases::of_typescript_folder,
     widen_root,
     servers,
 };
@@ -116,6 +117,7 @@ fn prepare_wrapper(launch: &mut Launch, context: &Context) -> Result<(), String>
             launch.program.display()
         ));
     }
+    note_bases(launch, context);
     note_withheld(launch, context);
     Ok(())
 }
@@ -138,8 +140,15 @@ fn prepare_tsc(launch: &mut Launch, context: &Context) -> Result<(), String> {
     } else {
         force(&mut launch.settings, settings)
     }
+    note_bases(launch, context);
     note_withheld(launch, context);
     Ok(())
+}
+
+fn note_bases(launch: &mut Launch, context: &Context) {
+    // A package without a tsconfig is part of the project above it.
+    let above = context.site.folders().flat_map(bases::of_typescript_folder);
+    launch.base_files = above.chain(bases::of_typescript_root(&context.site.root)).collect();
 }
 
 fn note_withheld(launch: &mut Launch, context: &Context) {

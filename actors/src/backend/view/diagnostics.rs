@@ -27,6 +27,13 @@ impl View {
         let files: Vec<_> =
             files.iter().filter(|file| !unreadable.contains_key(*file)).cloned().collect();
         let mut findings = self.backend.dialect().diagnose(self, &files).await?;
+        if let Some(exclusions) = &self.backend.launch().exclusions {
+            // A file with a problem has been checked, whatever the configuration seems to say.
+            for (file, found) in findings.iter_mut().filter(|(_, found)| found.analysis.is_empty())
+            {
+                found.doubt = exclusions.reason_for(file).or(found.doubt.take());
+            }
+        }
         findings.append(&mut unreadable);
         if let Some(doubt) = self.gaps().iter().find_map(Gap::doubt) {
             findings.values_mut().for_each(|found| _ = found.doubt.get_or_insert(doubt.clone()));

@@ -15,7 +15,7 @@ use tokio::{
 };
 
 use super::{
-    Backend, Error, Lease, Shared, Source, actor::Message, documents::Pin, freshness::Pending, lock,
+    Backend, Error, Lease, Shared, Source, actor::Message, coverage::Pending, documents::Pin, lock,
 };
 use crate::{
     dialect::{Blindspots, LoneReturn, Reach},
@@ -43,7 +43,7 @@ pub enum Gap {
     StillIndexing,
     /// The server's own word on what it lacks.
     Complaint(String),
-    /// This folder is past the limits of what is watched.
+    /// This path is past the limits of what is watched.
     Unwatched(PathBuf),
     /// The server has not shown that it read the latest change.
     Lagging,
@@ -90,7 +90,7 @@ impl Lease {
             epoch,
             sources: Mutex::default(),
             gaps: Mutex::new(Vec::from_iter(
-                freshness.unwatched().map(|folder| Gap::Unwatched(folder.into())),
+                freshness.coverage.unwatched().map(|folder| Gap::Unwatched(folder.into())),
             )),
             _gate: gate,
         };
@@ -222,7 +222,7 @@ impl View {
         let Shared { watcher, freshness, .. } = &*self.backend.0;
         let mut freshness = freshness.lock().await;
         if !watcher.is_set_up() && files.iter().all(|file| watcher.is_untouched(file)) {
-            freshness.follow_registrations(&self.backend).await;
+            freshness.coverage.follow_registrations(&self.backend).await;
             return Ok(false);
         }
         let changes = freshness.pending(&self.backend).await?;
