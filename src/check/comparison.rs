@@ -108,6 +108,11 @@ pub fn compare(
             named(&left_out)
         ));
     }
+    for unseen in dependents().flat_map(|dependents| &dependents.unseen) {
+        let places =
+            unseen.places.iter().map(|(file, line)| format!("{}:{line}", call.shown(file)));
+        report.skip(format!("{} may be affected, {}", some_of(places), unseen.reason));
+    }
     let unreadable: usize = dependents().map(|dependents| dependents.unreadable).sum();
     if unreadable > 0 && !is_covered {
         report.skip(format!("{} that could not be read", counted(unreadable, "path")));

@@ -1,6 +1,7 @@
 //! One server's looks at the files of a change, before it and after.
 
 use std::{
+    collections::HashSet,
     path::PathBuf,
     sync::{Arc, Mutex},
 };
@@ -75,12 +76,23 @@ impl Part {
                     .iter()
                     .filter(|change| change.file.old.is_some())
                     .map(|change| change.file.path.clone());
-                let files = existing
+                let files: Vec<_> = existing
                     .chain(chosen.files.iter().cloned())
-                    .filter(|file| !owed.contains_key(file))
+                    .filter(|file| owed.get(file).is_none_or(Option::is_none))
                     .collect();
                 *lock(dependents_slot) = Some((changes.len(), chosen));
-                gather(&view, files, true, found_slot).await
+                let gathered = gather(&view, files.clone(), true, found_slot).await;
+                if let (Err(_), Some(origin)) = (&gathered, changes.first()) {
+                    // What the server refuses as outside its build is not asked about again.
+                    let mut refused = files;
+                    refused.retain(|file| !lock(found_slot).contains_key(file));
+                    let refused = view.reach(&origin.file.path, refused).await?.beyond;
+                    refused.iter().for_each(|file| call.bifrost.owed.settle(file));
+                    if let Some((_, chosen)) = lock(dependents_slot).as_mut() {
+                        chosen.beyond.extend(refused);
+                    }
+                }
+                gathered
             })
             .await;
         if let Some((checked, dependents)) = lock(&dependents).take() {
@@ -137,7 +149,10 @@ impl Part {
     pub(super) fn files_after(&self) -> impl Iterator<Item = PathBuf> {
         let kept = self.changes[..self.checked].iter().filter(|change| change.file.new.is_some());
         let kept = kept.map(Change::final_path).filter(|file| self.site.family.handles(file));
-        kept.chain(self.dependents.iter().flat_map(|dependents| &dependents.files)).cloned()
+        let dependents = self.dependents.iter();
+        let beyond: HashSet<_> = dependents.clone().flat_map(|chosen| &chosen.beyond).collect();
+        let files = kept.chain(dependents.flat_map(|chosen| &chosen.files));
+        files.filter(move |file| !beyond.contains(file)).cloned()
     }
 
     /// An empty text stands in for a file that would be gone.

@@ -21,7 +21,7 @@ mod slips;
 mod source;
 mod tag;
 
-pub use change::Change;
+pub use change::{Change, Hunk};
 pub use commit::{journal_error, recover};
 pub use plan::{Failure, Plan, list_failures};
 pub use source::{Source, encoding_named};

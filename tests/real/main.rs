@@ -7,6 +7,7 @@ mod catalog;
 mod checked_edits;
 mod conformance;
 mod dashboard;
+mod dependents;
 mod doctor;
 mod environments;
 mod fixtures;

@@ -109,7 +109,7 @@ fn a_build_covers_any_number_of_dependents_but_not_one_that_it_leaves_out() {
         let patch = format!("[src/cart.rs]\nFIND \"{old}\"\n+{new}\n");
         project.mcp.ok("edit", json!({ "patch": patch, "check": "full" }))
     };
-    assert_has(&edit("    count", "    count + 1"), &["8 dependents", "1 file (src/checkout.rs)"]);
+    assert_has(&edit("    count", "    count + 1"), &["no new problems", "8 dependents"]);
     // An error stops the build, which may then have left out a file that it says nothing of.
     assert_has(
         &edit("count: u32", "count: u32, _: u32"),
