@@ -4,6 +4,7 @@ use super::{
     Fault,
     features::DEFINITION,
     mentions::texts_with,
+    modules::module_name,
     relatives::Relatives,
     target::Target,
     usages::Usages,
@@ -20,13 +21,16 @@ pub async fn add(
     relatives: &mut Relatives,
 ) -> Result<(), Fault> {
     let view = usages.view;
-    let phrases = SEQUELS.map(|sequel| format!("{}{sequel}", target.name));
-    let mut candidates = Vec::new();
-    for (file, text) in texts_with(usages, &phrases).await? {
-        let offsets = imported_as(text.as_str(), &target.name, view.language_of(&file));
-        let aliases = offsets.map(|offset| Target::at(&file, text.clone(), offset));
-        candidates.extend(aliases.filter(|alias| !["", &target.name].contains(&&*alias.name)));
+    let mut candidates = aliases_of(usages, &target.name).await?;
+    if is_default_export(target) {
+        let module = module_name(&target.file).unwrap_or_default();
+        let names_module = |alias: &Target| {
+            let source = alias.text.as_str()[alias.offset..].split(['"', '\'']).nth(1);
+            source.is_some_and(|source| occurrences(source, &module).next().is_some())
+        };
+        candidates.extend(aliases_of(usages, "default").await?.into_iter().filter(names_module));
     }
+    candidates.retain(|alias| !["", "default", &target.name].contains(&&*alias.name));
     if candidates.is_empty() {
         return Ok(());
     }
@@ -39,6 +43,22 @@ pub async fn add(
         }
     }
     Ok(())
+}
+
+async fn aliases_of(usages: Usages<'_>, name: &str) -> Result<Vec<Target>, Fault> {
+    let mut aliases = Vec::new();
+    for (file, text) in texts_with(usages, &SEQUELS.map(|sequel| format!("{name}{sequel}"))).await?
+    {
+        let offsets = imported_as(text.as_str(), name, usages.view.language_of(&file));
+        aliases.extend(offsets.map(|offset| Target::at(&file, text.clone(), offset)));
+    }
+    Ok(aliases)
+}
+
+fn is_default_export(target: &Target) -> bool {
+    let text = target.text.as_str();
+    let exported = occurrences(text, "export default").map(|at| words(&text[at..]).take(5));
+    exported.flatten().any(|word| word == target.name)
 }
 
 /// The offset of the word after each `name as` that may be in an import, and so is no cast.

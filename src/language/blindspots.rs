@@ -13,15 +13,13 @@ use super::{
     call_syntax::is_called,
     features::DEFINITION,
     locations::{Location, Locations},
+    recheck::MAX_LOOKUPS,
     symbols,
     target::Target,
     unexamined::Unexamined,
     usages::Usages,
     words::{in_code, occurrences},
 };
-
-/// How many mentions are looked up one by one.
-const MAX_LOOKUPS: usize = 2000;
 
 /// The mentions of the target's name in `files` that lead to its declaration, and the files that
 /// there was no room to look at.
@@ -45,8 +43,7 @@ pub async fn references(
         let asked: Vec<_> = mentions.iter().map(|mention| mention.ask(view, DEFINITION)).collect();
         for (mention, answer) in mentions.iter().zip(try_join_all(asked).await?) {
             if answer.found.iter().any(|place| declared.contains(place)) {
-                let position = text.position(mention.offset, view.units());
-                found.push(Location { file: file.clone(), position, label: None });
+                found.push(mention.location(view));
             }
         }
     }
@@ -60,7 +57,7 @@ pub async fn note_broken_files(
     found: &Locations,
     unexamined: &mut Unexamined,
 ) -> Result<(), Fault> {
-    let mut files = std::mem::take(&mut unexamined.candidates);
+    let mut files = unexamined.candidates.clone();
     let mut hits = HashMap::<&Path, usize>::new();
     found.found.iter().for_each(|place| *hits.entry(&place.file).or_default() += 1);
     let has_more = |file: &Path| {

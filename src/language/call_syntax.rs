@@ -1,10 +1,10 @@
 //! Whether a use of a function or a class is a call, by the text around it.
 
-use super::words::word_around;
+use super::words::{is_word, word_around};
 
 pub fn is_called(text: &str, offset: usize, language: &str) -> bool {
     let name = word_around(text, offset);
-    let is_path = |character: char| character.is_alphanumeric() || "_$.".contains(character);
+    let is_path = |character: char| is_word(character) || character == '.';
     let before = text[..name.start].trim_end_matches(is_path);
     let after = text[name.end..].trim_start_matches(['?', '!', ':', '.']);
     let is_decorator = before.ends_with('@') && !text[name.end..].starts_with('.');

@@ -1,5 +1,7 @@
 //! The server's call hierarchy.
 
+use std::collections::{BTreeSet, HashSet};
+
 use bifrost_actors::{
     backend::View,
     protocol::{document, json::Answer},
@@ -10,9 +12,12 @@ use serde_json::json;
 
 use super::{
     Fault,
-    features::{CALL_HIERARCHY, DEFINITION},
-    locations::{Locations, MAX_LABEL_WIDTH},
+    features::{CALL_HIERARCHY, DEFINITION, if_supported},
+    literals,
+    locations::{Location, Locations, MAX_LABEL_WIDTH},
+    symbols::{self, Symbol},
     target::Target,
+    words::words,
 };
 use crate::{Error, render::clipped};
 
@@ -56,7 +61,53 @@ pub async fn incoming(view: &View, target: &Target) -> Result<Locations, Fault> 
 /// The declaration of each function that it calls.
 pub async fn outgoing(view: &View, target: &Target) -> Result<Locations, Fault> {
     let calls = ask(view, target, "callHierarchy/outgoingCalls").await?;
-    Ok(declarations(calls.into_iter().map(|call| call.other)))
+    let mut found = declarations(calls.into_iter().map(|call| call.other));
+    if matches!(view.language_of(&target.file), "python" | "rust") {
+        add_unlisted_callees(view, target, &mut found).await?;
+    }
+    Ok(found)
+}
+
+/// rust-analyzer leaves out the calls in a macro's arguments, and pyrefly those in a call's.
+async fn add_unlisted_callees(
+    view: &View,
+    target: &Target,
+    found: &mut Locations,
+) -> Result<(), Fault> {
+    let places = declared(view, target).await?.found;
+    let Some(own) = places.first().and_then(|place| Target::of(view, &place.file, place.position))
+    else {
+        return Ok(());
+    };
+    let outline = if_supported(symbols::of(view, &own.file).await)?.unwrap_or_default();
+    let is_own = |symbol: &&Symbol| symbol.is_callable() && symbol.span.contains(&own.offset);
+    let Some(function) = outline.iter().rfind(is_own) else { return Ok(()) };
+    let (start, language) = (function.name_at, view.language_of(&own.file));
+    let body = &own.text.as_str()[start..function.span.end.max(start)];
+
+    let listed: HashSet<_> = found
+        .found
+        .iter()
+        .flat_map(|callee| callee.label.as_deref().and_then(|label| words(label).last()))
+        .collect();
+    let names: BTreeSet<_> = words(body).filter(|name| !listed.contains(name)).collect();
+    let is_call = |name: &str, at: usize| at > 0 && body[at + name.len()..].starts_with('(');
+    let callees: Vec<_> = (names.into_iter())
+        .filter_map(|name| literals::outside(body, name, language).find(|at| is_call(name, *at)))
+        .map(|at| Target::at(&own.file, own.text.clone(), start + at))
+        .collect();
+    for callee in callees {
+        for place in if_supported(callee.ask(view, DEFINITION).await)?.unwrap_or_default().found {
+            // A parameter or a variable that is called is no function of its own.
+            let is_function = Target::of(view, &place.file, place.position).is_some_and(|name| {
+                ["def ", "fn "].iter().any(|word| name.text.as_str()[..name.offset].ends_with(word))
+            });
+            found.found.extend(
+                is_function.then(|| Location { label: Some(callee.name.clone()), ..place }),
+            );
+        }
+    }
+    Ok(())
 }
 
 fn declarations(functions: impl IntoIterator<Item = Function>) -> Locations {

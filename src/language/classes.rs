@@ -1,12 +1,45 @@
-//! Class headers in Python and TypeScript, read without a parser.
+//! Classes in Python, TypeScript and C++, read without a parser.
 
-use super::words::{occurrences, word_around, words};
+use std::iter::successors;
+
+use bifrost_actors::text::Text;
+
+use super::words::{is_word, occurrences, word_around};
 
 /// How far a base's name may lie from the start of its header.
 const MAX_HEADER_BYTES: usize = 10_000;
 
-/// Where each base's name ends in a Python header, as after `Base` in `class C(m.Base[T]):`.
-pub fn base_name_ends(header: &str) -> Vec<usize> {
+/// Where each base's name ends in the header that starts `source`.
+pub fn base_name_ends(source: &str, language: &str) -> Vec<usize> {
+    if language == "python" { parenthesised_bases(source) } else { listed_bases(source) }
+}
+
+/// As after `Base` in `class C<T extends U> extends m.Base<T> {` or `struct C : public m::Base {`.
+fn listed_bases(source: &str) -> Vec<usize> {
+    let (mut ends, mut depth, mut is_listing) = (Vec::new(), 0_usize, false);
+    for (at, character) in source.char_indices() {
+        let (before, rest) = source.split_at(at);
+        match character {
+            '{' | ';' if depth == 0 => break,
+            '<' => depth += 1,
+            '>' if !before.ends_with('=') => depth = depth.saturating_sub(1),
+            _ if depth > 0 => {}
+            ':' => is_listing |= !before.ends_with(':') && !rest.starts_with("::"),
+            _ if before.ends_with(is_word) => {}
+            _ => match &rest[word_around(rest, 0)] {
+                "" | "private" | "protected" | "public" | "virtual" => {}
+                "extends" => is_listing = true,
+                "implements" => break,
+                name if rest[name.len()..].starts_with(['.', ':']) => {}
+                name => ends.extend(is_listing.then_some(at + name.len())),
+            },
+        }
+    }
+    ends
+}
+
+/// As after `Base` in `class C(m.Base[T]):`.
+fn parenthesised_bases(header: &str) -> Vec<usize> {
     let (mut ends, mut open) = (Vec::new(), Vec::new());
     let (mut is_comment, mut name_end) = (false, None);
     for (at, character) in
@@ -19,8 +52,7 @@ pub fn base_name_ends(header: &str) -> Vec<usize> {
         if open == ['('] && matches!(character, ',' | '[' | ')') {
             ends.extend(name_end);
         }
-        let is_name = character.is_alphanumeric() || character == '_';
-        name_end = is_name.then_some(at + character.len_utf8());
+        name_end = is_word(character).then_some(at + character.len_utf8());
         match character {
             '(' | '[' => open.push(character),
             ')' | ']' => _ = open.pop(),
@@ -37,18 +69,49 @@ pub fn heir(text: &str, offset: usize, language: &str) -> Option<usize> {
     let from = text.floor_char_boundary(base.start.saturating_sub(MAX_HEADER_BYTES));
     let start = from + occurrences(&text[from..base.start], "class").last()?;
     let name_at = text.len() - text[start + "class".len()..].trim_start().len();
-    let is_base = if language == "python" {
-        base_name_ends(&text[start..]).contains(&(base.end - start))
-    } else {
-        // In `class A<T extends B> extends m.C`, only `C` is a base.
-        let lead = &text[name_at..base.start];
-        let qualified = lead.trim_end_matches(|last: char| !last.is_whitespace() && last != '<');
-        qualified.trim_end().ends_with("extends")
-            && !lead.contains('{')
-            && lead.matches('<').count() + lead.matches("=>").count() == lead.matches('>').count()
-            && words(lead).next() != Some("extends")
-    };
+    // An anonymous class has no name to be called by.
+    let is_base = !text[name_at..].starts_with("extends ")
+        && base_name_ends(&text[start..], language).contains(&(base.end - start));
     is_base.then_some(name_at)
+}
+
+/// The line of the Python class of which the name at `offset` declares a method or an attribute.
+pub fn declaring_class(text: &Text, offset: usize) -> Option<usize> {
+    let (source, name) = (text.as_str(), word_around(text.as_str(), offset));
+    let (before, after) = (&source[..name.start], source[name.end..].trim_start_matches(' '));
+    let is_assigned = after.starts_with([':', '=']) && !after.starts_with("==");
+    let starts_line = |lead: &str| lead.trim_end_matches([' ', '\t']).ends_with('\n');
+    let line = || text.point(offset).line;
+    let is_class =
+        |line: &usize| text.line(*line).is_some_and(|line| line.trim_start().starts_with("class "));
+    let class = if before.ends_with("def ") {
+        block_around(text, line())?
+    } else if is_assigned && before.ends_with("self.") && !before.ends_with(".self.") {
+        successors(Some(line()), |line| block_around(text, *line)).find(is_class)?
+    } else if is_assigned && starts_line(before) {
+        // What is indented further than the class's other statements is a keyword argument.
+        let (class, own) = (block_around(text, line())?, indentation(text.line(line())?));
+        let mut above = (class + 1..line()).filter_map(|number| text.line(number));
+        let is_outer = |other: &str| indentation(other) < own && other.contains(['(', '[', '{']);
+        (!above.any(is_outer)).then_some(class)?
+    } else {
+        return None;
+    };
+    Some(class).filter(is_class)
+}
+
+/// The line of the `class` or `def` that directly holds `line`.
+fn block_around(text: &Text, line: usize) -> Option<usize> {
+    let own = indentation(text.line(line)?);
+    let is_outer = |source: &str| {
+        let opens = |start: &&str| source.trim_start().starts_with(start);
+        indentation(source) < own && ["class ", "def ", "async def "].iter().any(opens)
+    };
+    (1..line).rfind(|number| text.line(*number).is_some_and(is_outer))
+}
+
+fn indentation(line: &str) -> usize {
+    line.len() - line.trim_start().len()
 }
 
 #[cfg(test)]
@@ -57,6 +120,27 @@ mod tests {
 
     fn is_heir(text: &str, language: &str) -> bool {
         heir(text, text.rfind("Box").unwrap(), language) == text.find("Sub")
+    }
+
+    #[test]
+    fn a_member_is_told_from_an_argument_and_a_local() {
+        let class_of =
+            |source: &str| declaring_class(&Text::new(source), source.find("size").unwrap());
+        for body in [
+            "  def size(self): ...",
+            "  a = f(\n    b,\n  )\n  size: int",
+            "  def f(self):\n    if a:\n      self.size=1",
+        ] {
+            assert_eq!(class_of(&format!("class A:\n{body}")), Some(1), "{body}");
+        }
+        for body in [
+            "  a = f(  # b\n    size=1)",
+            "  def f(self):\n    size = 1",
+            "  def f(self):\n    self.size == 1",
+            "  a = size",
+        ] {
+            assert_eq!(class_of(&format!("class A:\n{body}")), None, "{body}");
+        }
     }
 
     #[test]
@@ -83,5 +167,6 @@ mod tests {
         ] {
             assert!(!is_heir(other, "typescript"), "{other}");
         }
+        assert!(is_heir("class Sub final : private A, public m::Box<T> {", "cpp"));
     }
 }

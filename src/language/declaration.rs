@@ -5,7 +5,9 @@ use std::ops::Range;
 use bifrost_actors::text::Text;
 
 use super::{
-    Question, locate, lookup,
+    Question,
+    literals::quoted_length,
+    locate, lookup,
     words::{line_comment, occurrences, words},
 };
 use crate::{Call, Result};
@@ -106,10 +108,8 @@ fn statement_length(source: &str) -> usize {
     let (mut depth, mut at) = (0_usize, 0);
     while let Some(character) = source[at..].chars().next() {
         let rest = &source[at..];
-        let quote =
-            ["\"\"\"", "'''", "\"", "'", "`"].into_iter().find(|quote| rest.starts_with(quote));
-        at += match (character, quote) {
-            (_, Some(quote)) => string_length(rest, quote),
+        at += match (character, quoted_length(rest, true)) {
+            (_, Some(length)) => length,
             ('\n', _) if depth == 0 && !source[..at].trim_end_matches('\r').ends_with('\\') => {
                 return at;
             }
@@ -126,17 +126,4 @@ fn statement_length(source: &str) -> usize {
         };
     }
     source.trim_end().len()
-}
-
-fn string_length(source: &str, quote: &str) -> usize {
-    let mut characters = source.char_indices().skip(quote.len());
-    while let Some((at, character)) = characters.next() {
-        match character {
-            '\\' => _ = characters.next(),
-            '\n' if quote == "'" || quote == "\"" => return at,
-            _ if source[at..].starts_with(quote) => return at + quote.len(),
-            _ => {}
-        }
-    }
-    source.len()
 }

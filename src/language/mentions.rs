@@ -41,7 +41,7 @@ pub async fn files_with(
 }
 
 /// The root's own sources that hold one of `phrases`.
-pub(super) async fn texts_with(
+pub async fn texts_with(
     Usages { call, site, view }: Usages<'_>,
     phrases: &[String],
 ) -> Result<Vec<(PathBuf, Arc<Text>)>, Fault> {
@@ -129,6 +129,6 @@ fn drop_answered(files: &mut Vec<PathBuf>, locations: &Locations) {
     files.retain(|file| !answered.contains(file.as_os_str()));
 }
 
-fn shared_depth(left: &Path, right: &Path) -> usize {
+pub(super) fn shared_depth(left: &Path, right: &Path) -> usize {
     left.components().zip(right.components()).take_while(|(left, right)| left == right).count()
 }

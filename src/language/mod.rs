@@ -1,6 +1,7 @@
 //! Asking language servers: finding the backend, aiming at a symbol, and making answers complete.
 
 mod aliases;
+pub mod ancestry;
 mod attempt;
 pub mod blindspots;
 mod call_syntax;
@@ -9,6 +10,7 @@ mod classes;
 pub mod declaration;
 pub mod features;
 pub mod folder;
+pub mod literals;
 mod locality;
 pub mod locations;
 mod lookup;
@@ -17,8 +19,10 @@ pub mod modules;
 pub mod namesakes;
 pub mod overlays;
 mod overrides;
+pub mod recheck;
 mod relatives;
 mod scope;
+mod stubs;
 pub mod symbols;
 pub mod target;
 pub mod unexamined;

@@ -46,17 +46,15 @@ async fn variables(view: &View, places: Vec<(&Path, Position)>) -> Result<Vec<Pl
     if places.first().is_none_or(|(file, _)| view.language_of(file) != "rust") {
         return Ok(Vec::new());
     }
-    let locate = |file: &Path, position| {
-        let text = view.source(file).ok()?.text;
-        Some(Target::at(file, text.clone(), text.offset_of_position(position, view.units())))
-    };
     let is_module = |name: &Target| name.text.as_str()[..name.offset].ends_with("mod ");
     let is_path = |name: &Target| {
         let text = name.text.as_str();
         text[word_around(text, name.offset).end..].starts_with("::")
     };
-    let mut uses: Vec<_> =
-        places.into_iter().filter_map(|(file, at)| Some((locate(file, at)?, at))).collect();
+    let mut uses: Vec<_> = places
+        .into_iter()
+        .filter_map(|(file, at)| Some((Target::of(view, file, at)?, at)))
+        .collect();
     if !uses.iter().any(|(name, _)| is_module(name)) {
         return Ok(Vec::new());
     }
@@ -65,7 +63,7 @@ async fn variables(view: &View, places: Vec<(&Path, Position)>) -> Result<Vec<Pl
     for (name, position) in uses {
         if let [declared] = &name.ask(view, DEFINITION).await?.found[..]
             && declared.file == name.file
-            && locate(&declared.file, declared.position)
+            && Target::of(view, &declared.file, declared.position)
                 .is_some_and(|found| found.name == name.name && !is_module(&found))
         {
             variables.push((name.file, position));

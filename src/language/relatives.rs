@@ -2,25 +2,25 @@
 
 use std::path::PathBuf;
 
-use bifrost_actors::backend::{Source, View};
+use bifrost_actors::{backend::View, dependencies};
 
 use super::{
     Fault, aliases, classes,
     features::DEFINITION,
-    locations::Locations,
-    overrides,
-    symbols::{self, Symbol},
+    locations::{Location, Locations},
+    overrides, stubs,
+    symbols::{self, Symbol, class_around},
     target::Target,
     usages::Usages,
 };
 
 const CONSTRUCTORS: [&str; 3] = ["__init__", "__new__", "constructor"];
 /// How many possible aliases, overrides or subclasses are looked up.
-pub(super) const MAX_CANDIDATES: usize = 100;
+pub(super) const MAX_CANDIDATES: usize = 300;
 
 #[derive(Default)]
 pub struct Relatives {
-    /// Its aliases, and for a Python method those that override it or that it overrides.
+    /// Its aliases, and in Python its overrides, what it overrides, and its twin in a stub.
     pub other_names: Vec<Target>,
     /// For a constructor, the class by whose name it is called.
     pub class: Option<Target>,
@@ -52,7 +52,19 @@ pub async fn of(usages: Usages<'_>, target: &Target) -> Result<Relatives, Fault>
     }
     aliases::add(usages, target, &mut relatives).await?;
     if usages.view.language_of(&target.file) == "python" {
-        overrides::add(usages, target, &mut relatives).await?;
+        let places = target.ask(usages.view, DEFINITION).await?.found;
+        let named = |place: &Location| {
+            let found = Target::of(usages.view, &place.file, place.position)?;
+            // ty points at the `self` of `self.name = …`.
+            let skipped = if found.name == "self" { "self.".len() } else { 0 };
+            let at = found.text.as_str().ceil_char_boundary(found.offset + skipped);
+            let found = Target::at(&found.file, found.text, at);
+            (found.name == target.name && dependencies::owner(&found.file).is_none())
+                .then_some(found)
+        };
+        let Some(declared) = &places.iter().find_map(named) else { return Ok(relatives) };
+        overrides::add(usages, declared, &mut relatives).await?;
+        relatives.other_names.extend(stubs::twins(usages.view, declared).await?);
     }
     Ok(relatives)
 }
@@ -61,11 +73,12 @@ pub async fn of(usages: Usages<'_>, target: &Target) -> Result<Relatives, Fault>
 pub async fn heirs(view: &View, uses: &Locations, constructor: &str) -> Result<Vec<Target>, Fault> {
     let mut heirs = Vec::new();
     for place in &uses.found {
-        let (file, Ok(Source { text, .. })) = (&place.file, view.source(&place.file)) else {
+        let Some(Target { file, text, offset, .. }) =
+            &Target::of(view, &place.file, place.position)
+        else {
             continue;
         };
-        let offset = text.offset_of_position(place.position, view.units());
-        let Some(name_at) = classes::heir(text.as_str(), offset, view.language_of(file)) else {
+        let Some(name_at) = classes::heir(text.as_str(), *offset, view.language_of(file)) else {
             continue;
         };
         let symbols = symbols::of(view, file).await?;
@@ -75,12 +88,8 @@ pub async fn heirs(view: &View, uses: &Locations, constructor: &str) -> Result<V
                     .is_some_and(|class| class.span.contains(&name_at))
         };
         if !symbols.iter().any(is_its_own) {
-            heirs.push(Target::at(file, text, name_at));
+            heirs.push(Target::at(file, text.clone(), name_at));
         }
     }
     Ok(heirs)
-}
-
-fn class_around(symbols: &[Symbol], offset: usize) -> Option<&Symbol> {
-    symbols.iter().rfind(|symbol| symbol.kind == "class" && symbol.span.contains(&offset))
 }

@@ -55,7 +55,7 @@ impl Scope {
 
     /// Whether the answer is known or suspected to be partial.
     pub fn is_incomplete(&self) -> bool {
-        let markers = ["incomplete", "may be incomplete", "still indexing"];
+        let markers = ["incomplete", "may be incomplete", "still indexing", "unresolved"];
         self.notes.iter().any(|note| markers.iter().any(|marker| note.starts_with(marker)))
     }
 }

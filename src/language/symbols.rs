@@ -128,6 +128,12 @@ pub fn short_name(name: &str) -> &str {
     }
 }
 
+/// The innermost class that holds `offset`.
+pub fn class_around(symbols: &[Symbol], offset: usize) -> Option<&Symbol> {
+    let is_class = |symbol: &Symbol| matches!(symbol.kind, "class" | "struct");
+    symbols.iter().rfind(|symbol| is_class(symbol) && symbol.span.contains(&offset))
+}
+
 /// The declarations of `file`, in the order of the text.
 pub async fn of(view: &View, file: &Path) -> Result<Vec<Symbol>, Fault> {
     let text = view.open(file)?;

@@ -1,6 +1,7 @@
 //! Turns a line, a symbol or a column into one exact position, or says why it cannot.
 
 use std::{
+    ops::Range,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -10,12 +11,13 @@ use bifrost_actors::{
     protocol::document,
     text::{Point, Text},
 };
+use lsp_types::Position;
 use serde_json::{Value, json};
 
 use super::{
     Fault, Feature,
     features::REFERENCES,
-    locations::Locations,
+    locations::{Location, Locations},
     lookup,
     words::{is_comment, occurrences, word_around, words},
 };
@@ -38,6 +40,7 @@ pub struct Address<'a> {
 }
 
 /// One position in one file.
+#[derive(Clone)]
 pub struct Target {
     pub file: PathBuf,
     pub text: Arc<Text>,
@@ -87,6 +90,12 @@ impl Target {
         Self { file: file.to_owned(), text, offset, name, note: None }
     }
 
+    /// The position that a server named. `None` if its file cannot be read.
+    pub fn of(view: &View, file: &Path, position: Position) -> Option<Self> {
+        let text = view.source(file).ok()?.text;
+        Some(Self::at(file, text.clone(), text.offset_of_position(position, view.units())))
+    }
+
     /// The places that the server gives for this position, with the declaration among references.
     pub async fn ask(&self, view: &View, feature: Feature) -> Result<Locations, Fault> {
         let mut params = self.params(view);
@@ -94,6 +103,21 @@ impl Target {
             params["context"] = json!({ "includeDeclaration": true });
         }
         Ok(feature.ask_unread(view, params).await?.read(Locations::of).await?)
+    }
+
+    /// The span of the name.
+    pub fn word(&self) -> Range<usize> {
+        word_around(self.text.as_str(), self.offset)
+    }
+
+    pub fn is_at(&self, other: &Self) -> bool {
+        self.word() == other.word() && self.file == other.file
+    }
+
+    /// The start of the name, as the server counts.
+    pub fn location(&self, view: &View) -> Location {
+        let position = self.text.position(self.word().start, view.units());
+        Location { file: self.file.clone(), position, label: None }
     }
 
     pub fn point(&self) -> Point {

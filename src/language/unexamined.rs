@@ -1,9 +1,11 @@
 //! What an answer about a name does not cover, and how it says so.
 
-use std::path::PathBuf;
+use std::{collections::BTreeSet, path::PathBuf};
 
-use super::Scope;
-use crate::render::{counted, some_of};
+use super::{Scope, locations::Location};
+use crate::render::{counted, some_of, unreadable_note};
+
+const MAX_SHOWN_LINES: usize = 20;
 
 /// The files that mention a name and that an answer does not cover.
 #[derive(Default)]
@@ -17,6 +19,12 @@ pub struct Unexamined {
     /// They have compile errors, and mentions that the server did not count.
     pub broken: Vec<PathBuf>,
     pub unreadable: usize,
+    /// The lines on which the server cannot tell what the name stands for.
+    pub(super) unresolved: Vec<(PathBuf, usize)>,
+    /// Not every mention was looked up for `unresolved`.
+    pub(super) is_sampled: bool,
+    /// The uses that the server left out of its answer, and so may leave out of a rename.
+    pub recovered: Vec<Location>,
     /// No other file can name the symbol, so none had to be examined.
     pub is_local: bool,
     /// They are open, may lie beyond the server's main project, and are not in its answer.
@@ -27,8 +35,11 @@ pub struct Unexamined {
 
 impl Unexamined {
     pub fn is_empty(&self) -> bool {
-        let lists = [&self.over_limit, &self.beyond, &self.through_build, &self.broken];
-        self.unreadable == 0 && lists.iter().all(|files| files.is_empty())
+        self.unreadable == 0 && self.files().next().is_none()
+    }
+
+    pub(super) fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.over_limit, &self.beyond, &self.through_build, &self.broken].into_iter().flatten()
     }
 
     pub(super) fn add(&mut self, other: Self) {
@@ -43,6 +54,8 @@ impl Unexamined {
             files.dedup();
         }
         self.unreadable = self.unreadable.max(other.unreadable);
+        self.unresolved.extend(other.unresolved);
+        self.is_sampled |= other.is_sampled;
     }
 
     /// Adds to `scope` what the answer about `name` leaves out.
@@ -66,11 +79,25 @@ impl Unexamined {
                 counted(files.len(), "file")
             ));
         }
-        if self.unreadable > 0 {
-            scope.notes.push(format!(
-                "incomplete: {} could not be read.",
-                counted(self.unreadable, "path")
-            ));
-        }
+        scope.notes.extend(unreadable_note(self.unreadable));
+        scope.notes.extend(self.unresolved_note(name, scope));
+    }
+
+    fn unresolved_note(&self, name: &str, scope: &Scope) -> Option<String> {
+        let lines = Vec::from_iter(self.unresolved.iter().collect::<BTreeSet<_>>());
+        let (shown, more) = lines.split_at(lines.len().min(MAX_SHOWN_LINES));
+        let files = shown.chunk_by(|left, right| left.0 == right.0).map(|in_file| {
+            let numbers: Vec<_> = in_file.iter().map(|(_, line)| line.to_string()).collect();
+            format!("{}:{}", scope.shown(&in_file[0].0), numbers.join(","))
+        });
+        let places = files.collect::<Vec<_>>().join(" ");
+        let rest = if more.is_empty() && !self.is_sampled {
+            ""
+        } else {
+            ", and there may be more; use grep"
+        };
+        (!lines.is_empty()).then(|| {
+            format!("unresolved: the server cannot tell what `{name}` means at {places}{rest}.")
+        })
     }
 }

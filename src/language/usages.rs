@@ -10,6 +10,7 @@ use super::{
     locations::Locations,
     mentions::complete,
     namesakes,
+    recheck::{self, Wanted},
     relatives::{self, MAX_CANDIDATES},
     target::Target,
     unexamined::Unexamined,
@@ -49,6 +50,9 @@ impl Usages<'_> {
             merge(&mut found, self.constructions(class, &target.name).await?);
         }
         found.1.over_limit.extend(relatives.unexamined);
+        let targets = with_namesakes(target, &relatives.other_names);
+        found.1.recovered = recheck::missed(self, &targets, &mut found, Wanted::Uses).await?;
+        found.0.found.extend(found.1.recovered.clone());
         Ok(found)
     }
 
@@ -66,6 +70,10 @@ impl Usages<'_> {
             merge(&mut found, self.constructions(class, &target.name).await?);
         }
         found.1.over_limit.extend(relatives.unexamined);
+        let targets = with_namesakes(target, &relatives.other_names);
+        let mut missed = Locations::default();
+        missed.found = recheck::missed(self, &targets, &mut found, Wanted::Calls).await?;
+        found.0.found.extend(blindspots::calls(self.view, missed).await?.found);
         Ok(found)
     }
 
@@ -133,6 +141,10 @@ impl Usages<'_> {
         }
         Ok((found, unexamined))
     }
+}
+
+fn with_namesakes<'a>(target: &'a Target, relatives: &'a [Target]) -> Vec<&'a Target> {
+    [target].into_iter().chain(relatives.iter().filter(|other| other.name == target.name)).collect()
 }
 
 fn merge((locations, unexamined): &mut Found, (more, also_unexamined): Found) {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-fn is_word(character: char) -> bool {
+pub fn is_word(character: char) -> bool {
     // The range is the combining accents, which decomposed names hold.
     character.is_alphanumeric() || matches!(character, '_' | '$' | '\u{300}'..='\u{36f}')
 }

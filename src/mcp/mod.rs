@@ -34,7 +34,7 @@ const INSTRUCTIONS: &str = "\
     files; use FIND when you know the text but not the lines. The result has the new tags and the \
     problems that the edit introduced, so do not read again. Rename and move with refactor.\n\
     Results are complete and current unless they say `incomplete`, `still indexing`, `not \
-    converged`, `unchecked` or `untrusted`.";
+    converged`, `unchecked`, `unresolved` or `untrusted`.";
 
 /// An MCP server over a [`Bifrost`].
 pub struct Server {

@@ -2,28 +2,36 @@
 //!
 //! Servers do not check this, and the result often compiles and means something else.
 
-use bifrost_actors::backend::View;
-
+use super::inherited;
 use crate::language::{
     Fault,
     features::if_supported,
     locations::Location,
     symbols::{self, Symbol},
     target::Target,
-    words::in_code,
+    usages::Usages,
+    words::{in_code, is_word},
 };
 
-/// A place where `new_name` already stands in the same scope as one of the sorted `references`.
+/// A place where `new_name` already stands in the same scope as one of the target's sorted
+/// `references`, or in a related class.
 pub async fn find(
-    view: &View,
+    usages: Usages<'_>,
+    target: &Target,
     references: &[Location],
     new_name: &str,
 ) -> Result<Option<Target>, Fault> {
+    let view = usages.view;
     for in_file in references.chunk_by(|left, right| left.file == right.file).collect::<Vec<_>>() {
         let file = &in_file[0].file;
         let Ok(source) = view.source(file) else { continue };
         let text = &source.text;
-        let is_unquoted = |at: &usize| !text.as_str()[..*at].ends_with(['"', '\'']);
+        // A string may hold code, as in `${name}`, unless it starts with the name or its path.
+        let is_unquoted = |at: &usize| {
+            let lead = text.as_str()[..*at]
+                .trim_end_matches(|last| is_word(last) || "./@-".contains(last));
+            !lead.ends_with(['"', '\''])
+        };
         let existing: Vec<usize> =
             in_code(text.as_str(), new_name, view.language_of(file)).filter(is_unquoted).collect();
         if existing.is_empty() {
@@ -53,7 +61,7 @@ pub async fn find(
             return Ok(Some(Target::at(file, text.clone(), at)));
         }
     }
-    Ok(None)
+    inherited::find(usages, target, new_name).await
 }
 
 /// The names of the declarations around `offset`, and whether the innermost is a function. A member

@@ -25,6 +25,7 @@ use crate::{
 /// A name, and the files that hold it before the plan is applied.
 pub struct OldName {
     pub name: String,
+    /// Sources come first.
     pub files: Vec<PathBuf>,
 }
 
@@ -48,8 +49,9 @@ impl OldName {
         } else {
             &site.tree
         };
-        let files =
+        let mut files =
             search::files_mentioning(call, folder, std::slice::from_ref(&name), &[]).await?.files;
+        files.sort_by_key(|file| !site.family.handles(file));
         Ok(Self { name, files })
     }
 

@@ -4,6 +4,7 @@ mod actions;
 mod clashes;
 mod format;
 mod imports;
+mod inherited;
 mod leftovers;
 mod move_file;
 mod rename;

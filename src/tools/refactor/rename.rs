@@ -19,9 +19,9 @@ use crate::{
         Fault, Scope,
         features::{DEFINITION, RENAME},
         locations::Location,
+        recheck::is_script,
         target::Target,
         usages::Usages,
-        words::word_around,
         workspace_edit::{Planner, text_edits},
     },
 };
@@ -55,14 +55,15 @@ pub(super) async fn propose(
         return Err(refuse(&format!("`{new_name}` is not a name.")));
     }
 
-    let (references, unexamined) = Usages { call, site, view }.references(&target).await?;
+    let usages = Usages { call, site, view };
+    let (references, unexamined) = usages.references(&target).await?;
     let mut scope = Scope::of(call, view);
     unexamined.note(&target.name, &mut scope);
     request.require_whole(view, &scope, !unexamined.is_empty())?;
     let references = references.sorted().without_deleted(&site.tree).found;
     if !request.force
         && new_name != target.name
-        && let Some(clash) = clashes::find(view, &references, new_name).await?
+        && let Some(clash) = clashes::find(usages, &target, &references, new_name).await?
     {
         let place = format!("{}:{}", call.shown(&clash.file), clash.point());
         return Err(refuse(&format!(
@@ -74,9 +75,11 @@ pub(super) async fn propose(
     let renaming = Renaming { view, old_name: &target.name, new_name };
     let mut edit = ask_for_edit(view, || RENAME.ask(view, renaming.params(&target))).await?;
     request.require_whole(view, &Scope::of(call, view), false)?;
+    keep_named_file(&target, &mut edit);
     let mut planner = Planner::new(call, view, Some(&target.name));
-    if renaming.stops_short(&target, &mut edit).await? {
-        for (file, edits) in renaming.follow_up(&mut edit, &references).await? {
+    if let Some(rest) = renaming.rest(&target, &mut edit, references, &unexamined.recovered).await?
+    {
+        for (file, edits) in renaming.follow_up(&mut edit, &rest).await? {
             planner.add_edits(&file, &edits.into_values().flatten().collect())?;
         }
     }
@@ -97,6 +100,26 @@ pub(super) async fn propose(
     Ok(Proposal { scope, outcome: Outcome::Plan(plan, Some(old_name)) })
 }
 
+/// rust-analyzer moves a module's file even where `#[path]` names it.
+fn keep_named_file(target: &Target, edit: &mut Value) {
+    let before = &target.text.as_str()[..target.word().start];
+    let attributes = before.rsplit([';', '{', '}']).next().unwrap_or_default();
+    if before.ends_with("mod ")
+        && attributes.contains("#[path")
+        && let Some(Value::Array(steps)) = edit.get_mut("documentChanges")
+    {
+        steps.retain(|step| step["kind"] != "rename");
+    }
+}
+
+/// The references that a rename must reach, if the server's edit leaves them.
+struct Rest {
+    /// The server is asked to rename at each of these.
+    asked: Vec<Location>,
+    /// At those of these that are still left, the new name takes the old one's place.
+    replaced: Vec<Location>,
+}
+
 struct Renaming<'a> {
     view: &'a View,
     old_name: &'a str,
@@ -110,68 +133,73 @@ impl Renaming<'_> {
         params
     }
 
-    /// Whether the server's edit may leave references behind that should have the new name.
-    async fn stops_short(&self, target: &Target, edit: &mut Value) -> Result<bool, Fault> {
-        let lists = text_edits(edit);
+    /// What to follow up, if the server's edit may leave references that should have the new name.
+    async fn rest(
+        &self,
+        target: &Target,
+        edit: &mut Value,
+        mut references: Vec<Location>,
+        recovered: &[Location],
+    ) -> Result<Option<Rest>, Fault> {
+        let (lists, language) = (text_edits(edit), self.view.language_of(&target.file));
         let is_aliased =
             lists.iter().flat_map(|(_, edits)| items(edits)).any(|edit| self.makes_alias(edit));
-        let has_overrides = self.view.language_of(&target.file) == "python";
-        if lists.is_empty() || !is_aliased && !has_overrides && !self.view.blindspots().rename {
-            return Ok(false);
+        let is_plain = language == "python" || self.view.blindspots().rename;
+        if lists.is_empty() || !is_aliased && !is_plain && recovered.is_empty() {
+            return Ok(None);
         }
         // For another package's symbol, an alias is all that can be had.
         let declared = target.ask(self.view, DEFINITION).await?.found;
         let tree = &self.view.backend().launch().tree;
-        Ok(declared.iter().all(|place| {
+        let is_own = |place: &Location| {
             place.file.starts_with(tree) && dependencies::owner(&place.file).is_none()
-        }))
-    }
-
-    /// The edits for the `references` that `edit` leaves. Aliases that it would make at the border
-    /// become plain names, as both sides now change.
-    async fn follow_up(&self, edit: &mut Value, references: &[Location]) -> Result<Edits, Fault> {
-        let mut all = Edits::new();
-        self.gather(edit, &mut all)?;
-        let mut asked = 0;
-        for place in references.iter().filter(|place| dependencies::owner(&place.file).is_none()) {
-            let is_edited = |all: &Edits| {
-                let at = place.position;
-                let before = all
-                    .get(&place.file)
-                    .and_then(|edits| edits.range(..=(at, LAST_POSITION)).next_back());
-                before.is_some_and(|((_, end), _)| at <= *end)
-            };
-            if is_edited(&all) {
-                continue;
-            }
-            let text = self.view.open(&place.file)?;
-            let reference = Target::at(
-                &place.file,
-                text.clone(),
-                text.offset_of_position(place.position, self.view.units()),
-            );
-            // A use through an alias keeps its name.
-            if reference.name != self.old_name {
-                continue;
-            }
-            if asked < MAX_FOLLOW_UPS {
-                asked += 1;
-                match RENAME.ask(self.view, self.params(&reference)).await {
-                    Err(Fault::Backend(backend::Error::Rejected { .. })) => {}
-                    further => self.gather(&mut further?, &mut all)?,
-                }
-            }
-            if !is_edited(&all) && self.view.blindspots().rename {
-                let end = text
-                    .position(word_around(text.as_str(), reference.offset).end, self.view.units());
-                let edit =
-                    json!({ "range": Range::new(place.position, end), "newText": self.new_name });
-                all.entry(place.file.clone())
-                    .or_default()
-                    .insert((place.position, end), vec![edit]);
+        };
+        let mut replaced = if is_plain { references.clone() } else { Vec::new() };
+        if is_script(language) {
+            references.retain(|place| is_aliased && !recovered.contains(place));
+            // `exports.a = …` takes its users along. After `module.exports = { a: b }` they stay.
+            if target.text.as_str()[..target.word().start].ends_with('.') {
+                replaced = recovered.to_vec();
             }
         }
+        Ok(declared.iter().all(is_own).then_some(Rest { asked: references, replaced }))
+    }
+
+    /// The edits for the references that `edit` leaves. Aliases that it would make at the border
+    /// become plain names, as both sides now change.
+    async fn follow_up(&self, edit: &mut Value, rest: &Rest) -> Result<Edits, Fault> {
+        let mut all = Edits::new();
+        self.gather(edit, &mut all)?;
+        let mut room = MAX_FOLLOW_UPS;
+        for place in &rest.asked {
+            let Some(reference) = self.left_at(place, &all).filter(|_| room > 0) else { continue };
+            room -= 1;
+            self.view.open(&place.file)?;
+            match RENAME.ask(self.view, self.params(&reference)).await {
+                Err(Fault::Backend(backend::Error::Rejected { .. })) => {}
+                further => self.gather(&mut further?, &mut all)?,
+            }
+        }
+        for place in &rest.replaced {
+            let Some(reference) = self.left_at(place, &all) else { continue };
+            let end = reference.text.position(reference.word().end, self.view.units());
+            let edit =
+                json!({ "range": Range::new(place.position, end), "newText": self.new_name });
+            all.entry(place.file.clone()).or_default().insert((place.position, end), vec![edit]);
+        }
         Ok(all)
+    }
+
+    /// The old name at `place`, unless `all` changes it. A use through an alias keeps its name.
+    fn left_at(&self, Location { file, position, .. }: &Location, all: &Edits) -> Option<Target> {
+        let before =
+            all.get(file).and_then(|edits| edits.range(..=(*position, LAST_POSITION)).next_back());
+        if before.is_some_and(|((_, end), _)| position <= end)
+            || dependencies::owner(file).is_some()
+        {
+            return None;
+        }
+        Target::of(self.view, file, *position).filter(|reference| reference.name == self.old_name)
     }
 
     /// Moves the text edits of `edit` that are not yet in `all` there.

@@ -1,0 +1,150 @@
+//! Uses that a server loses in files that it knows.
+
+use serde_json::{Value, json};
+
+use crate::{
+    fixtures::{CLANGD, Fixture, Project, RUST_ANALYZER},
+    support::{assert_has, assert_lacks, assert_whole},
+};
+
+fn rename(file: &str, line: usize, symbol: &str, new_name: &str) -> Value {
+    json!({ "operation": "rename", "filePath": file, "line": line, "symbol": symbol, "newName": new_name, "check": "off" })
+}
+
+#[track_caller]
+fn assert_file(project: &Project, path: &str, text: &str) {
+    assert_eq!(String::from_utf8(project.sandbox.read(path)).unwrap(), text);
+}
+
+/// Renaming `extra`, on line 2, would join it with a member above or below it.
+#[track_caller]
+fn check_no_override_is_made(project: &Project, file: &str) {
+    for (name, line) in [("above", 1), ("below", 3)] {
+        let refusal = project.mcp.error("refactor", rename(file, 2, "extra", name));
+        assert_has(&refusal, &[&format!("already in use at {file}:{line}:")]);
+    }
+    project.mcp.ok("refactor", rename(file, 2, "extra", "apart"));
+}
+
+mod python {
+    use super::*;
+
+    crate::for_each_server!([pyright: PYRIGHT, pyrefly: PYREFLY, ty: TY] [a_use_on_an_unknown_type_is_listed, a_stub_and_its_module_are_renamed_together, an_attribute_is_followed_into_a_subclass, nested_calls_and_decorators_count]);
+
+    fn a_use_on_an_unknown_type_is_listed(fixture: &'static Fixture) {
+        let source = "class Job:\n    def finish(self): ...\ndef stop(job):\n    'finish it'\n    print(finish=1)  # finish\n    job.finish()\n";
+        let project = fixture.start_with(&[("job.py", source)]);
+        for operation in ["references", "incomingCalls"] {
+            let found = project.lsp(operation, "job.py", json!({ "symbol": "Job.finish" }));
+            assert_has(&found, &["unresolved", "`finish` means at job.py:6.", "so far"]);
+        }
+        assert_lacks(&project.references(), &["unresolved"]);
+    }
+
+    fn a_stub_and_its_module_are_renamed_together(fixture: &'static Fixture) {
+        let files = [
+            ("util.py", "def helper(n): return n\n"),
+            ("util.pyi", "def helper(n: int) -> int: ...\n"),
+            ("main.py", "from util import helper\nhelper(1)\n"),
+        ];
+        let project = fixture.start_with(&files);
+        for (start, old, new) in [("util.py", "helper", "aid"), ("util.pyi", "aid", "lift")] {
+            project.mcp.ok("refactor", rename(start, 1, old, new));
+            for (path, text) in files {
+                assert_file(&project, path, &text.replace("helper", new));
+            }
+        }
+    }
+
+    fn an_attribute_is_followed_into_a_subclass(fixture: &'static Fixture) {
+        let family = "class Base:\n    limit = 1\n    def __init__(self):\n        self.label = 'a'\n\
+            class Kid(Base):\n    limit = 2\n    def again(self):\n        self.label = 'b'\n";
+        let stranger = "class Other:\n    limit = 3\n    label = 'c'\n";
+        let project = fixture.start_with(&[("family.py", &[family, stranger].concat())]);
+        project.mcp.ok("refactor", rename("family.py", 2, "limit", "most"));
+        project.mcp.ok("refactor", rename("family.py", 4, "label", "tag"));
+        let renamed = family.replace("limit", "most").replace("label", "tag");
+        assert_file(&project, "family.py", &(renamed + stranger));
+    }
+
+    fn nested_calls_and_decorators_count(fixture: &'static Fixture) {
+        let source = "def inner(): ...\ndef wrap(f): return f\n@wrap\ndef outer(given):\n    print(inner(), given())\n";
+        let project = fixture.start_with(&[("calls.py", source)]);
+        let callees = project.lsp("outgoingCalls", "calls.py", json!({ "symbol": "outer" }));
+        assert_has(&callees, &["[inner]"]);
+        assert_lacks(&callees, &["[given]"]);
+        let callers = project.lsp("incomingCalls", "calls.py", json!({ "symbol": "wrap" }));
+        assert_has(&callers, &["1 result ", "@wrap"]);
+    }
+}
+
+mod scripts {
+    use super::*;
+
+    crate::for_each_server!([tsserver: TSSERVER, tsc: TSC] [commonjs_exports_keep_their_users, a_rename_makes_no_override]);
+
+    fn commonjs_exports_keep_their_users(fixture: &'static Fixture) {
+        let user = "const { one } = require('./listed');\nconst { two } = require('./assigned');\none();\ntwo();\n";
+        let project = fixture.start_with(&[
+            ("old/package.json", "{}"),
+            ("old/listed.js", "function one() {}\nmodule.exports = { one };\n"),
+            ("old/assigned.js", "exports.two = function () {};\n"),
+            ("old/user.js", user),
+        ]);
+        for operation in ["references", "incomingCalls"] {
+            let found =
+                project.lsp(operation, "old/listed.js", json!({ "line": 1, "symbol": "one" }));
+            assert_has(&found, &["3:1 one();"]);
+            assert_whole(&found);
+        }
+        project.mcp.ok("refactor", rename("old/listed.js", 1, "one", "first"));
+        project.mcp.ok("refactor", rename("old/assigned.js", 1, "two", "second"));
+        assert_has(
+            &String::from_utf8(project.sandbox.read("old/assigned.js")).unwrap(),
+            &["exports.second"],
+        );
+        let ran = project.sandbox.program("node").arg("old/user.js").output().unwrap();
+        assert!(ran.status.success(), "{ran:?}");
+    }
+
+    fn a_rename_makes_no_override(fixture: &'static Fixture) {
+        let source = "export class A { above() {} }\nexport class B extends A { extra() {} }\n\
+            export class C extends B { below() {} }\nexport class D extends A { apart() {} }\n";
+        check_no_override_is_made(&fixture.start_with(&[("src/kinds.ts", source)]), "src/kinds.ts");
+    }
+}
+
+#[test]
+fn a_cpp_rename_makes_no_override() {
+    let source = "struct A { virtual void above(); };\nstruct B : public A { virtual void extra(); };\n\
+        struct C : B { void below(); };\nstruct D : A { void apart(); };\n";
+    check_no_override_is_made(&CLANGD.start_with(&[("kinds.cpp", source)]), "kinds.cpp");
+}
+
+#[test]
+fn rust_is_followed_through_shared_modules_and_macros() {
+    let user = "mod common;\n#[test]\nfn works() { common::set_up(); }\n";
+    let project = RUST_ANALYZER.start_with(&[
+        ("tests/common/mod.rs", "pub fn set_up() {}\n"),
+        ("tests/a.rs", user),
+        ("tests/b.rs", user),
+        ("tests/odd.rs", "#[path = \"other/file.rs\"]\nmod odd;\n"),
+        ("tests/other/file.rs", ""),
+        ("tests/macros.rs", "fn inner() {}\nfn given() -> u8 { 1 }\nmacro_rules! call { () => { inner() }; }\nfn outer() { call!(); assert_eq!(given(), 1); }\n"),
+    ]);
+    let callers =
+        project.lsp("incomingCalls", "tests/common/mod.rs", json!({ "symbol": "set_up" }));
+    assert_has(&callers, &["2 results for"]);
+    project.mcp.ok("refactor", rename("tests/common/mod.rs", 1, "set_up", "prepare"));
+    for file in ["tests/a.rs", "tests/b.rs"] {
+        assert_file(&project, file, &user.replace("set_up", "prepare"));
+    }
+
+    project.mcp.ok("refactor", rename("tests/odd.rs", 2, "odd", "even"));
+    assert_file(&project, "tests/other/file.rs", "");
+
+    let uses = project.lsp("references", "tests/macros.rs", json!({ "symbol": "inner" }));
+    assert_has(&uses, &["unresolved", "tests/macros.rs:3."]);
+    let callees = project.lsp("outgoingCalls", "tests/macros.rs", json!({ "symbol": "outer" }));
+    assert_has(&callees, &["[given]"]);
+}
