@@ -7,6 +7,7 @@ pub mod blindspots;
 mod call_syntax;
 pub mod calls;
 mod classes;
+mod commonjs;
 pub mod declaration;
 pub mod features;
 pub mod folder;

@@ -15,6 +15,7 @@ use lsp_types::Position;
 use super::{
     Fault,
     call_syntax::is_called,
+    commonjs,
     features::{DEFINITION, if_supported},
     literals,
     locations::{Location, Locations},
@@ -170,5 +171,10 @@ async fn declarations(view: &View, targets: &[&Target]) -> Result<Vec<Location>,
             && target.text.as_str()[..target.word().start].ends_with("fn ");
         declared.extend(answer.found.into_iter().filter(|_| !is_declaration).chain([own]));
     }
-    Ok(declared)
+    let scripts = declared.iter().filter(|place| view.language_of(&place.file) == "javascript");
+    let exports = scripts
+        .filter_map(|place| Target::of(view, &place.file, place.position))
+        .flat_map(|declared| commonjs::exports_of(&declared));
+    let exports: Vec<_> = exports.map(|export| export.location(view)).collect();
+    Ok([declared, exports].concat())
 }

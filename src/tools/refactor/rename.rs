@@ -154,15 +154,20 @@ impl Renaming<'_> {
         let is_own = |place: &Location| {
             place.file.starts_with(tree) && dependencies::owner(&place.file).is_none()
         };
-        let mut replaced = if is_plain { references.clone() } else { Vec::new() };
-        if is_script(language) {
-            references.retain(|place| is_aliased && !recovered.contains(place));
-            // `exports.a = …` takes its users along. After `module.exports = { a: b }` they stay.
-            if target.text.as_str()[..target.word().start].ends_with('.') {
-                replaced = recovered.to_vec();
-            }
+        if !declared.iter().all(is_own) {
+            return Ok(None);
         }
-        Ok(declared.iter().all(is_own).then_some(Rest { asked: references, replaced }))
+        if is_script(language) && !recovered.is_empty() {
+            // An export's name takes all its users along, so the server's `{ b: a }` would not fit.
+            if target.text.as_str()[..target.word().start].ends_with('.') {
+                *edit = Value::Null;
+                return Ok(Some(Rest { asked: Vec::new(), replaced: references }));
+            }
+            // After `module.exports = { a: b }` they rightly stay.
+            references.retain(|place| is_aliased && !recovered.contains(place));
+        }
+        let replaced = if is_plain { references.clone() } else { Vec::new() };
+        Ok(Some(Rest { asked: references, replaced }))
     }
 
     /// The edits for the references that `edit` leaves. Aliases that it would make at the border
