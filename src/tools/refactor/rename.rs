@@ -159,7 +159,8 @@ impl Renaming<'_> {
         }
         if is_script(language) && !recovered.is_empty() {
             // An export's name takes all its users along, so the server's `{ b: a }` would not fit.
-            if target.text.as_str()[..target.word().start].ends_with('.') {
+            let is_common_js = |place: &Location| self.view.language_of(&place.file) == "javascript";
+ if target.text.as_str()[..target.word().start].ends_with('.') && declared.iter().all(is_common_js) {
                 *edit = Value::Null;
                 return Ok(Some(Rest { asked: Vec::new(), replaced: references }));
             }
