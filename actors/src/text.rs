@@ -6,6 +6,7 @@ use lsp_types::Position;
 use serde::{Deserialize, Serialize};
 
 const MARK: &str = "\u{feff}";
+const SEPARATORS: [&str; 2] = ["\u{2028}", "\u{2029}"];
 
 /// Decodes UTF-8, or UTF-16 when a byte order mark says so. The mark is dropped, and invalid bytes
 /// become U+FFFD.
@@ -42,8 +43,19 @@ pub struct Units {
     pub counts_bytes: bool,
     /// A byte order mark is the first character of its file.
     pub counts_mark: bool,
-    /// A lone `\r` ends no line.
-    pub ignores_lone_return: bool,
+    pub line_ends: LineEnds,
+}
+
+/// What ends a line for a language server, beside `\n`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum LineEnds {
+    /// Nothing.
+    Newline,
+    /// A lone `\r`, as the protocol says.
+    #[default]
+    Return,
+    /// That, U+2028 and U+2029, as in JavaScript.
+    Separators,
 }
 
 impl Units {
@@ -61,6 +73,7 @@ pub struct Text {
     starts: OnceLock<Vec<usize>>,
     /// The protocol also ends a line at a lone `\r`, which editors and grep do not.
     protocol_starts: OnceLock<Vec<usize>>,
+    script_starts: OnceLock<Vec<usize>>,
 }
 
 impl Text {
@@ -85,6 +98,11 @@ impl Text {
             .map(|run| run.replace('\r', "\n"))
             .collect::<Vec<_>>()
             .join("\r\n")
+    }
+
+    /// Whether it has more lines as JavaScript counts them than as the protocol does.
+    pub fn has_separators(&self) -> bool {
+        SEPARATORS.iter().any(|separator| self.string.contains(separator))
     }
 
     pub fn as_str(&self) -> &str {
@@ -160,21 +178,32 @@ impl Text {
     }
 
     fn protocol_starts(&self, units: Units) -> &[usize] {
-        if units.ignores_lone_return {
-            return self.starts();
+        let bytes = self.string.as_bytes();
+        let returns = || {
+            memchr::memchr2_iter(b'\n', b'\r', bytes)
+                .filter(|&at| !bytes[at..].starts_with(b"\r\n"))
+        };
+        match units.line_ends {
+            LineEnds::Newline => self.starts(),
+            LineEnds::Return => self.protocol_starts.get_or_init(|| starts_after(returns())),
+            LineEnds::Separators => self.script_starts.get_or_init(|| {
+                let separators =
+                    SEPARATORS.iter().flat_map(|separator| self.string.match_indices(separator));
+                let mut starts = starts_after(
+                    returns().chain(separators.map(|(at, found)| at + found.len() - 1)),
+                );
+                starts.sort_unstable();
+                starts
+            }),
         }
-        self.protocol_starts.get_or_init(|| {
-            let bytes = self.string.as_bytes();
-            let breaks = memchr::memchr2_iter(b'\n', b'\r', bytes);
-            starts_after(breaks.filter(|&at| !bytes[at..].starts_with(b"\r\n")))
-        })
     }
 
     fn span(&self, starts: &[usize], index: usize) -> Option<Range<usize>> {
         let start = *starts.get(index)?;
         let end = starts.get(index + 1).copied().unwrap_or(self.string.len());
         let line = &self.string[start..end];
-        let line = line.strip_suffix('\n').unwrap_or(line);
+        let mut ends = ["\n"].iter().chain(&SEPARATORS).filter(|_| index + 1 < starts.len());
+        let line = ends.find_map(|end| line.strip_suffix(end)).unwrap_or(line);
         Some(start..start + line.strip_suffix('\r').unwrap_or(line).len())
     }
 

@@ -15,7 +15,7 @@ crate::for_each_server!(
         the_first_answer_is_complete,
         navigation_finds_each_place,
         a_use_and_its_open_declaration_have_the_same_references,
-        a_stray_carriage_return_moves_no_place,
+        a_stray_line_break_moves_no_place,
         a_broken_and_fixed_file_is_seen_at_once,
         a_broken_and_fixed_dependency_is_seen_at_once,
         a_new_and_deleted_file_is_seen_at_once,
@@ -32,8 +32,9 @@ fn the_first_answer_is_complete(fixture: &'static Fixture) {
     assert_eq!(first, project.references());
 }
 
-fn a_stray_carriage_return_moves_no_place(fixture: &'static Fixture) {
-    let caller = format!("\r\r\n{}", fixture.caller.sound);
+fn a_stray_line_break_moves_no_place(fixture: &'static Fixture) {
+    let comment = if fixture.family == "python" { "#" } else { "//" };
+    let caller = format!("\r\r{comment} \u{2028}\u{2029}\x0c\u{85}\n{}", fixture.caller.sound);
     let project = fixture.start_with(&[(fixture.caller.path, &caller)]);
     let at_use =
         || project.lsp("references", fixture.caller.path, json!({ "line": 5, "symbol": "total" }));

@@ -11,9 +11,9 @@ use tokio::time::Instant;
 
 use super::{Backend, Source, strays::Strays};
 use crate::{
-    dialect::LoneReturn,
     problem::FileFindings,
     protocol::{document, uri},
+    text::LineEnds,
 };
 
 const MAX_REMEMBERED_FILES: usize = 4096;
@@ -129,15 +129,18 @@ impl Documents {
             document.source.renew(source);
             return false;
         }
+        // tsserver's wrapper counts the old text's lines otherwise, and would leave the last ones.
+        let is_miscounted = backend.dialect().habits().line_ends == LineEnds::Separators
+            && document.source.text.has_separators();
         document.source = source;
         self.note_change([path]);
-        self.send_change(backend, path, false);
+        self.send_change(backend, path, is_miscounted);
         true
     }
 
     /// Sends the text of an open document again, so that the server publishes for it again.
     pub fn resend(&mut self, backend: &Backend, path: &Path) {
-        self.send_change(backend, path, true);
+        self.send_change(backend, path, backend.dialect().habits().keeps_imports_parsed);
     }
 
     /// Sends a save notice, unless one has followed the text last sent.
@@ -209,15 +212,14 @@ impl Documents {
         self.open.insert(path.to_owned(), document);
     }
 
-    fn send_change(&mut self, backend: &Backend, path: &Path, is_repeat: bool) {
+    fn send_change(&mut self, backend: &Backend, path: &Path, must_reopen: bool) {
         let sent = self.next_sent();
         let Some(open) = self.open.get_mut(path) else { return };
         let last_sent_in = std::mem::replace(&mut open.sent, sent).epoch;
         let has_changed = |(other, epoch): (&PathBuf, &u64)| *epoch > last_sent_in && other != path;
-        let is_stale = is_repeat
-            || self.forgotten_before > last_sent_in
-            || self.changed_in.iter().any(has_changed);
-        if is_stale && backend.dialect().habits().keeps_imports_parsed {
+        let is_stale =
+            || self.forgotten_before > last_sent_in || self.changed_in.iter().any(has_changed);
+        if must_reopen || backend.dialect().habits().keeps_imports_parsed && is_stale() {
             backend.notify("textDocument/didClose", json!({ "textDocument": document(path) }));
             return send_open(backend, path, &open.source, sent.version);
         }
@@ -241,9 +243,7 @@ fn text_for(backend: &Backend, source: &Source) -> serde_json::Value {
     let habits = backend.dialect().habits();
     match () {
         () if habits.counts_mark => source.text.with_mark().into(),
-        () if habits.lone_return == LoneReturn::Replaced => {
-            source.text.without_lone_returns().into()
-        }
+        () if habits.replaces_lone_returns => source.text.without_lone_returns().into(),
         () => source.text.as_str().into(),
     }
 }

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::{Blindspots, Dialect, Habits, LoneReturn, check_each};
+use super::{Blindspots, Dialect, Habits, check_each};
 use crate::{
     backend::{Backend, Batch, Error, Launch, Signals, View},
     problem::{FileFindings, Findings},
@@ -19,7 +19,7 @@ impl Dialect for Clangd {
     fn habits(&self) -> Habits {
         // Each open file holds a parse of everything that it includes.
         Habits {
-            lone_return: LoneReturn::Replaced,
+            replaces_lone_returns: true,
             forgets_late: true,
             remembers_closed: true,
             keeps_imports_parsed: true,

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use async_trait::async_trait;
 use serde_json::Value;
 
-use super::{Dialect, Habits, LoneReturn, Reach};
+use super::{Dialect, Habits, Reach};
 use crate::backend::{Error, Launch, Source, View};
+use crate::text::LineEnds;
 
 pub struct Gopls;
 
@@ -14,7 +15,7 @@ pub struct Gopls;
 impl Dialect for Gopls {
     fn habits(&self) -> Habits {
         Habits {
-            lone_return: LoneReturn::Ignored,
+            line_ends: LineEnds::Newline,
             reloads_project: true,
             symbol_limit: 100,
             viewing_actions: &[

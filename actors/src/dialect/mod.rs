@@ -26,6 +26,7 @@ use crate::{
     backend::{Backend, Batch, Error, Launch, Signals, View},
     problem::{FileFindings, Findings},
     protocol::document,
+    text::LineEnds,
 };
 
 /// How many requests one call has in flight when it asks about many files.
@@ -76,7 +77,9 @@ pub(crate) struct Habits {
     pub rechecks_on_file_events: bool,
     /// It counts a byte order mark as a character, in the files that it reads itself.
     pub counts_mark: bool,
-    pub lone_return: LoneReturn,
+    pub line_ends: LineEnds,
+    /// A lone `\r` ends a line in its answers but not in questions, so it is given `\n` instead.
+    pub replaces_lone_returns: bool,
     /// It goes on using a deleted file for a while, unless the file is first emptied.
     pub forgets_late: bool,
     /// What it has read in an open file stays in its answers once that is closed.
@@ -107,16 +110,6 @@ pub(crate) struct Habits {
     pub symbol_limit: usize,
 }
 
-/// What a `\r` with no `\n` after it is to a server.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum LoneReturn {
-    /// As the protocol says.
-    EndsLine,
-    Ignored,
-    /// It ends a line in answers but not in questions, so the server is given `\n` in its place.
-    Replaced,
-}
-
 impl Habits {
     /// Assumes nothing that a server may not do.
     const CAUTIOUS: Self = Self {
@@ -124,7 +117,8 @@ impl Habits {
         hears_of_all_files: false,
         rechecks_on_file_events: false,
         counts_mark: false,
-        lone_return: LoneReturn::EndsLine,
+        line_ends: LineEnds::Return,
+        replaces_lone_returns: false,
         forgets_late: false,
         remembers_closed: false,
         wants_change_notices: false,

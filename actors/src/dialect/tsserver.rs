@@ -14,6 +14,7 @@ use crate::{
     backend::{Backend, Error, Launch, Signals, View, lock},
     problem::{FileFindings, Findings},
     protocol::{items, uri},
+    text::LineEnds,
 };
 
 const EXECUTE: &str = "workspace/executeCommand";
@@ -36,6 +37,7 @@ impl Dialect for Tsserver {
     fn habits(&self) -> Habits {
         // Each opened file makes tsserver update its project.
         Habits {
+            line_ends: LineEnds::Separators,
             forgets_late: true,
             checks_at_once: 4,
             open_limit: 200,

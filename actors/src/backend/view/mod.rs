@@ -18,7 +18,7 @@ use super::{
     Backend, Error, Lease, Shared, Source, actor::Message, coverage::Pending, documents::Pin, lock,
 };
 use crate::{
-    dialect::{Blindspots, LoneReturn, Reach},
+    dialect::{Blindspots, Reach},
     text::{Text, Units},
 };
 
@@ -112,7 +112,7 @@ impl View {
         Units {
             counts_bytes,
             counts_mark: habits.counts_mark && !counts_bytes,
-            ignores_lone_return: habits.lone_return == LoneReturn::Ignored,
+            line_ends: habits.line_ends,
         }
     }
 

@@ -14,11 +14,12 @@ use cargo_check::CargoCheck;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::{Dialect, Habits, LoneReturn, Reach, check_each, fence, for_each_file, pull};
+use super::{Dialect, Habits, Reach, check_each, fence, for_each_file, pull};
 use crate::{
     backend::{Backend, Batch, Error, Signals, View, lock},
     problem::{FileFindings, Findings},
     protocol::document,
+    text::LineEnds,
 };
 
 /// How many left-out files are looked up in the crate graph in one call.
@@ -35,7 +36,7 @@ pub struct RustAnalyzer {
 impl Dialect for RustAnalyzer {
     fn habits(&self) -> Habits {
         Habits {
-            lone_return: LoneReturn::Ignored,
+            line_ends: LineEnds::Newline,
             forgets_late: true,
             // A save makes it rebuild a changed procedural macro.
             wants_saves: true,
