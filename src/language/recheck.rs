@@ -24,6 +24,7 @@ use super::{
     usages::{Found, Usages},
     words::occurrences,
 };
+use crate::paths;
 
 /// How many mentions are looked up at once. If none of them is a use, the server is believed.
 const SAMPLE: usize = 50;
@@ -88,7 +89,8 @@ pub async fn missed(
         let Some(answers) = if_supported(try_join_all(asked).await)? else { break };
         for (mention, answer) in sample.into_iter().zip(answers) {
             let place = mention.location(view);
-            let is_use = answer.found.iter().any(|place| declared.contains(place));
+            let is_use =
+                answer.found.iter().any(|place| declared.iter().any(|own| is_same(own, place)));
             if wanted == Wanted::Calls && answer.found.contains(&place) {
                 // A declaration looks like a call.
             } else if is_use && !is_guessed {
@@ -107,6 +109,12 @@ pub async fn missed(
         unexamined.over_limit.dedup();
     }
     Ok(missed)
+}
+
+/// A file that is also imported through a symbolic link is two modules to a server.
+fn is_same(left: &Location, right: &Location) -> bool {
+    let real = |place: &Location| paths::canonical_once_created(&place.file);
+    left.position == right.position && (left.file == right.file || real(left) == real(right))
 }
 
 fn leads_nowhere(view: &View, mention: &Target, answer: &Locations) -> bool {

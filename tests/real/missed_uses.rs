@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
-    fixtures::{CLANGD, Fixture, Project, RUST_ANALYZER},
+    fixtures::{CLANGD, Fixture, Project, RUST_ANALYZER, TSSERVER},
     support::{assert_has, assert_lacks, assert_whole},
 };
 
@@ -29,7 +29,7 @@ fn check_no_override_is_made(project: &Project, file: &str) {
 mod python {
     use super::*;
 
-    crate::for_each_server!([pyright: PYRIGHT, pyrefly: PYREFLY, ty: TY] [a_use_on_an_unknown_type_is_listed, a_stub_and_its_module_are_renamed_together, an_attribute_is_followed_into_a_subclass, nested_calls_and_decorators_count]);
+    crate::for_each_server!([pyright: PYRIGHT, pyrefly: PYREFLY, ty: TY] [a_use_on_an_unknown_type_is_listed, a_stub_and_its_module_are_renamed_together, an_attribute_is_followed_into_a_subclass, nested_calls_and_decorators_count, a_use_through_a_linked_folder_is_renamed]);
 
     fn a_use_on_an_unknown_type_is_listed(fixture: &'static Fixture) {
         let source = "class Job:\n    def finish(self): ...\ndef stop(job):\n    'finish it'\n    print(finish=1)  # finish\n    job.finish()\n";
@@ -65,6 +65,22 @@ mod python {
         project.mcp.ok("refactor", rename("family.py", 4, "label", "tag"));
         let renamed = family.replace("limit", "most").replace("label", "tag");
         assert_file(&project, "family.py", &(renamed + stranger));
+    }
+
+    fn a_use_through_a_linked_folder_is_renamed(fixture: &'static Fixture) {
+        let files = [
+            ("common/rates.py", "def levy(): ...\ndef twice():\n    levy()\n"),
+            ("direct.py", "from common.rates import levy\nlevy()\n"),
+            ("linked.py", "from shared.rates import levy\nlevy()\n"),
+        ];
+        let project = fixture.start_with(&files);
+        std::os::unix::fs::symlink("common", project.sandbox.dir.join("shared")).unwrap();
+        let found = project.lsp("references", "common/rates.py", json!({ "symbol": "levy" }));
+        assert_has(&found, &["6 results", "linked.py"]);
+        project.mcp.ok("refactor", rename("common/rates.py", 1, "levy", "duty"));
+        for (path, text) in files {
+            assert_file(&project, path, &text.replace("levy", "duty"));
+        }
     }
 
     fn nested_calls_and_decorators_count(fixture: &'static Fixture) {
@@ -147,4 +163,15 @@ fn rust_is_followed_through_shared_modules_and_macros() {
     assert_has(&uses, &["unresolved", "tests/macros.rs:3."]);
     let callees = project.lsp("outgoingCalls", "tests/macros.rs", json!({ "symbol": "outer" }));
     assert_has(&callees, &["[given]"]);
+}
+
+#[test]
+fn a_line_separator_costs_tsserver_no_code() {
+    let source =
+        "export const s = \"a\u{2028}b\";\nexport const x   =   1;\nexport const y = 12345;\n";
+    let project = TSSERVER.start_with(&[("src/odd.ts", source)]);
+    project.mcp.ok("refactor", json!({ "operation": "format", "filePath": "src/odd.ts" }));
+    assert_file(&project, "src/odd.ts", &source.replace("   ", " "));
+    project.sandbox.write("src/odd.ts", "export const y = 1;\n");
+    assert_has(&project.lsp("diagnostics", "src/odd.ts", json!({})), &["no problems"]);
 }

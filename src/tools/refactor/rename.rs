@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::{Job, Outcome, Proposal, ask_for_edit, clashes, leftovers::OldName};
 use crate::{
     Error,
-    edit::Plan,
+    edit::{Plan, files},
     language::{
         Fault, Scope,
         features::{DEFINITION, RENAME},
@@ -159,8 +159,11 @@ impl Renaming<'_> {
         }
         if is_script(language) && !recovered.is_empty() {
             // An export's name takes all its users along, so the server's `{ b: a }` would not fit.
-            let is_common_js = |place: &Location| self.view.language_of(&place.file) == "javascript";
- if target.text.as_str()[..target.word().start].ends_with('.') && declared.iter().all(is_common_js) {
+            let is_common_js =
+                |place: &Location| self.view.language_of(&place.file) == "javascript";
+            if target.text.as_str()[..target.word().start].ends_with('.')
+                && declared.iter().all(is_common_js)
+            {
                 *edit = Value::Null;
                 return Ok(Some(Rest { asked: Vec::new(), replaced: references }));
             }
@@ -191,15 +194,18 @@ impl Renaming<'_> {
             let end = reference.text.position(reference.word().end, self.view.units());
             let edit =
                 json!({ "range": Range::new(place.position, end), "newText": self.new_name });
-            all.entry(place.file.clone()).or_default().insert((place.position, end), vec![edit]);
+            all.entry(files::resolved(&place.file))
+                .or_default()
+                .insert((place.position, end), vec![edit]);
         }
         Ok(all)
     }
 
     /// The old name at `place`, unless `all` changes it. A use through an alias keeps its name.
     fn left_at(&self, Location { file, position, .. }: &Location, all: &Edits) -> Option<Target> {
-        let before =
-            all.get(file).and_then(|edits| edits.range(..=(*position, LAST_POSITION)).next_back());
+        let before = all
+            .get(&files::resolved(file))
+            .and_then(|edits| edits.range(..=(*position, LAST_POSITION)).next_back());
         if before.is_some_and(|((_, end), _)| position <= end)
             || dependencies::owner(file).is_some()
         {
@@ -219,7 +225,7 @@ impl Renaming<'_> {
                 let Range { start, end } = Range::deserialize(&edit["range"])?;
                 new.entry((start, end)).or_default().push(edit);
             }
-            let known = all.entry(file).or_default();
+            let known = all.entry(files::resolved(&file)).or_default();
             new.into_iter().for_each(|(range, edits)| _ = known.entry(range).or_insert(edits));
         }
         Ok(())
