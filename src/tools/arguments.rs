@@ -34,8 +34,10 @@ pub fn normalise(
                 None => format!("unknown parameter `{name}`. It takes none."),
             }));
         };
-        // Some clients fill every unused parameter with "".
-        let is_blank = value.as_str().is_some_and(|text| text.trim().is_empty());
+        // Some clients fill every unused parameter with "". White space can be a file's text.
+        let is_blank = value
+            .as_str()
+            .is_some_and(|text| text.is_empty() || name != "content" && text.trim().is_empty());
         if is_blank && !required().any(|required| required == name) {
             continue;
         }

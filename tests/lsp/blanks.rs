@@ -26,3 +26,10 @@ fn an_empty_required_parameter_is_meant() {
     shop.mcp().ok("edit_file", json!({ "file": "broken.py", "content": "" }));
     assert_has(&shop.mcp().ok("check_file", json!({ "file": "broken.py" })), &["no problems"]);
 }
+
+#[test]
+fn content_of_white_space_alone_is_checked_in_place_of_the_file() {
+    let shop = Shop::new();
+    shop.sandbox.write("broken.py", "missing()\n");
+    assert_has(&shop.lsp("diagnostics", "broken.py", json!({ "content": "\n" })), &["no problems"]);
+}
