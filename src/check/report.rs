@@ -47,6 +47,8 @@ impl CheckReport {
         let mut text = String::new();
         if self.changed_files + self.dependent_files > 0 {
             _ = writeln!(text, "check: {} (in {})", self.verdict(), self.coverage());
+        } else if self.unchecked.is_empty() {
+            text += "check: no dependents were found\n";
         }
         let mut window = Window::new(None, Some(0), budget);
         for (problems, heading) in
