@@ -71,14 +71,21 @@ pub fn exported_as<'a>(text: &'a Text, name: &'a str) -> Vec<&'a str> {
 /// What the statements of `text` call `name`: those that offer it, and those that only import it.
 fn renamings<'a>(text: &'a Text, name: &'a str) -> (Vec<&'a str>, Vec<&'a str>) {
     let (mut offered, mut imported) = (Vec::new(), Vec::new());
+    let mut skipped_to = 0;
     for at in occurrences(text.as_str(), name) {
+        if at < skipped_to {
+            continue;
+        }
         let number = text.point(at).line;
         let line = text.line(number).unwrap_or_default();
         if line.len() > MAX_LINE_BYTES {
-            break;
+            skipped_to = span_of_lines(text, number - 1..number).end;
+            continue;
         }
-        let rest = text.as_str()[at + name.len()..].trim_start_matches(' ');
-        let alias = rest.strip_prefix("as ").and_then(|rest| words(rest).next());
+        let rest = text.as_str()[at + name.len()..].trim_start_matches([' ', '\t']);
+        let alias = rest.trim_start().strip_prefix("as");
+        let alias = alias.filter(|rest| rest.starts_with(char::is_whitespace));
+        let alias = alias.and_then(|rest| words(rest).next());
         if is_comment(line) {
             continue;
         } else if is_default_export(line) && words(line).last() == Some(name) {
@@ -110,6 +117,8 @@ mod tests {
             ("import { run } from './a';\nexport default memo(run);", &["default"]),
             ("try:\n    from a import (\n        run as go,\n    )", &["go"]),
             ("import { run as mine } from './a';\nmine();", &[]),
+            ("export { run\tas\tgo, run\n  as start };", &["go", "start"]),
+            (&format!("{}\nexport {{ run as go }};", "run();".repeat(1000)), &["go"]),
             ("pub fn f() {\n    run as u32\n}", &[]),
         ] {
             assert_eq!(exported_as(&Text::new(source), "run"), expected, "{source}");
