@@ -111,7 +111,15 @@ pub fn compare(
     for unseen in dependents().flat_map(|dependents| &dependents.unseen) {
         let places =
             unseen.places.iter().map(|(file, line)| format!("{}:{line}", call.shown(file)));
-        report.skip(format!("{} may be affected, {}", some_of(places), unseen.reason));
+        if !unseen.places.is_empty() {
+            report.skip(format!("{} may be affected, {}", some_of(places), unseen.reason));
+        }
+        if !unseen.past_limit.is_empty() {
+            report.skip(format!(
+                "{} past the limit of those examined for code that the server passes over",
+                named(&Vec::from_iter(&unseen.past_limit))
+            ));
+        }
     }
     let unreadable: usize = dependents().map(|dependents| dependents.unreadable).sum();
     if unreadable > 0 && !is_covered {

@@ -11,8 +11,8 @@ mod part;
 mod report;
 
 use std::{
-    collections::{BTreeMap, HashMap},
-    path::Path,
+    collections::{BTreeMap, BTreeSet, HashMap},
+    path::{Path, PathBuf},
     time::Duration,
 };
 
@@ -27,8 +27,9 @@ use tokio::time::Instant;
 
 use crate::{
     Call, Result,
+    call::blocking,
     edit::{Change, Plan},
-    servers::Site,
+    servers::{Families, Site},
 };
 
 /// The most that `auto` adds to an edit. Up to half goes to the check before the change.
@@ -131,12 +132,10 @@ async fn parts(call: &Call, changes: &[Change], report: &mut CheckReport) -> Res
         .filter_map(|change| Some((change, families.find(&change.file.path)?)))
         .collect();
     let running = call.bifrost.supervisor.backends().await?;
+    let mut bases = bases_over(families, changes).await?;
+    bases.extend(running.iter().flat_map(|backend| backend.launch().base_files.iter().cloned()));
     let defines_project = |file: &Path| {
-        families.all().iter().any(|family| family.is_project_file(file))
-            || running
-                .iter()
-                .flat_map(|backend| &backend.launch().base_files)
-                .any(|base| base == file)
+        bases.contains(file) || families.all().iter().any(|family| family.is_project_file(file))
     };
     for change in
         changes.iter().filter(|change| !change.is_idle() && defines_project(&change.file.path))
@@ -178,4 +177,20 @@ async fn parts(call: &Call, changes: &[Change], report: &mut CheckReport) -> Res
         }
     }
     Ok(parts.into_values().collect())
+}
+
+/// The configuration over the changed JSON and TOML files, which may extend them.
+async fn bases_over(families: &Families, changes: &[Change]) -> Result<BTreeSet<PathBuf>> {
+    let may_be_base = |file: &&PathBuf| {
+        file.extension()
+            .is_some_and(|own| ["json", "jsonc", "toml"].iter().any(|known| own == *known))
+    };
+    let files: Vec<_> =
+        changes.iter().map(|change| &change.file.path).filter(may_be_base).cloned().collect();
+    if files.is_empty() {
+        return Ok(BTreeSet::new());
+    }
+    let families = families.all().to_vec();
+    blocking(move || families.iter().flat_map(|family| family.configuration_over(&files)).collect())
+        .await
 }

@@ -1,14 +1,11 @@
 //! How files name one another.
 
-use std::{fs, path::Path};
-
-use serde_json::Value;
+use std::path::Path;
 
 use super::words::words;
 
 /// A line that imports its own folder, or one above, has one of these.
 pub const RELATIVE_ENDINGS: [&str; 6] = [".\"", ".'", "./\"", "./'", "index", ". import"];
-const SCRIPT_EXTENSIONS: [&str; 8] = ["cjs", "cts", "js", "jsx", "mjs", "mts", "ts", "tsx"];
 
 /// The word by which other files import `file`.
 pub fn module_name(file: &Path) -> Option<String> {
@@ -31,7 +28,8 @@ pub fn is_compiled_alone(file: &Path) -> bool {
     file.extension().is_some_and(|own| ["c", "cc", "cpp", "cxx"].iter().any(|known| own == *known))
 }
 
-fn stem(file: &Path) -> Option<&str> {
+/// The name of `file` without any of its extensions.
+pub fn stem(file: &Path) -> Option<&str> {
     file.file_name()?.to_str()?.split('.').find(|part| !part.is_empty())
 }
 
@@ -56,56 +54,4 @@ pub fn imports_relatively(file: &Path, line: &str, folder: &Path) -> bool {
     };
     words(line).any(|word| ["from", "import", "require"].contains(&word))
         && line.split(['"', '\'']).skip(1).step_by(2).any(is_path_there)
-}
-
-/// The names by which the configuration within `tree` lets others import a script: that of a package
-/// whose entry it is, and the aliases in `imports` and `paths`.
-pub fn configured_names(file: &Path, tree: &Path) -> Vec<String> {
-    let is_script =
-        file.extension().is_some_and(|own| SCRIPT_EXTENSIONS.iter().any(|known| own == *known));
-    let Some(module) = module_name(file).filter(|_| is_script) else { return Vec::new() };
-    // An entry is often named as it is built, in another folder and with another extension.
-    let is_entry = |targets: &Value| has_path(targets, &|path| stem(path) == stem(file));
-    let is_aliased =
-        |targets: &Value| has_path(targets, &|path| module_name(path).as_ref() == Some(&module));
-    let mut names = Vec::new();
-    let mut is_in_package = false;
-    for (depth, folder) in
-        file.ancestors().skip(1).take_while(|folder| folder.starts_with(tree)).enumerate()
-    {
-        for name in ["package.json", "tsconfig.json", "tsconfig.base.json", "jsconfig.json"] {
-            let Some(config) = read_json(&folder.join(name)) else { continue };
-            if name == "package.json" && !std::mem::replace(&mut is_in_package, true) {
-                let fields = ["exports", "main", "module", "types", "typings"];
-                let is_offered = match is_folder_entry(file) {
-                    true if depth <= 1 => true,
-                    true => is_aliased(&config["exports"]) || is_aliased(&config["main"]),
-                    false => fields.iter().any(|field| is_entry(&config[field])),
-                };
-                names.extend(config["name"].as_str().filter(|_| is_offered).map(str::to_owned));
-            }
-            let tables = [&config["imports"], &config["compilerOptions"]["paths"]];
-            let aliases = tables.into_iter().filter_map(Value::as_object).flatten();
-            names.extend(
-                aliases.filter(|(_, targets)| is_aliased(targets)).map(|(alias, _)| alias.clone()),
-            );
-        }
-    }
-    names
-}
-
-fn read_json(file: &Path) -> Option<Value> {
-    let bytes = fs::read(file).ok()?;
-    jsonc_parser::parse_to_serde_value(&bifrost_actors::text::decode(&bytes), &Default::default())
-        .ok()
-}
-
-/// Whether a string anywhere in `targets` is a path that `fits`.
-fn has_path(targets: &Value, fits: &dyn Fn(&Path) -> bool) -> bool {
-    match targets {
-        Value::String(path) => fits(Path::new(path)),
-        Value::Array(list) => list.iter().any(|target| has_path(target, fits)),
-        Value::Object(table) => table.values().any(|target| has_path(target, fits)),
-        _ => false,
-    }
 }

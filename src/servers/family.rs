@@ -1,6 +1,10 @@
 //! The language families: built in, configured, and from the catalog.
 
-use std::{collections::BTreeMap, path::Path, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use bifrost_actors::backend::{language_of, name_matches};
 
@@ -64,18 +68,19 @@ impl Family {
             .collect()
     }
 
-    /// Whether `file` is one of those that define a project, or a configuration beside or above it
-    /// extends it.
+    /// Whether `file` has the name of one that defines a project.
     pub fn is_project_file(&self, file: &Path) -> bool {
-        let Some(builtin) = self.builtin else { return false };
         let name = file.file_name().unwrap_or_default().to_string_lossy();
-        let is_extended = || {
-            let folders = root::project_folders(file.parent().unwrap_or(file));
-            folders.into_iter().flat_map(builtin.configuration_in).any(|found| found == file)
-        };
-        builtin.project_files.iter().any(|pattern| name_matches(pattern, &name))
-            || [".json", ".jsonc", ".toml"].iter().any(|ending| name.ends_with(ending))
-                && is_extended()
+        let mut patterns = self.builtin.iter().flat_map(|builtin| builtin.project_files);
+        patterns.any(|pattern| name_matches(pattern, &name))
+    }
+
+    /// The configuration beside and above `files`, and all that it extends. This blocks.
+    pub fn configuration_over(&self, files: &[PathBuf]) -> BTreeSet<PathBuf> {
+        let Some(builtin) = self.builtin else { return BTreeSet::new() };
+        let parents: BTreeSet<_> = files.iter().filter_map(|file| file.parent()).collect();
+        let folders: BTreeSet<_> = parents.into_iter().flat_map(root::project_folders).collect();
+        folders.into_iter().flat_map(builtin.configuration_in).collect()
     }
 
     fn is_installed(&self) -> bool {

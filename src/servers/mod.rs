@@ -7,6 +7,7 @@ mod family;
 pub mod install;
 mod resolve;
 mod root;
+mod settings;
 
 use std::{
     path::{Path, PathBuf},
@@ -17,6 +18,7 @@ use bifrost_actors::backend::Key;
 pub use executable::on_path;
 pub use family::{Families, Family};
 pub use resolve::{preview, resolve, resolve_again};
+pub use settings::settings_in;
 
 use crate::{
     Call, Result, paths,

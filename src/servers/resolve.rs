@@ -9,10 +9,11 @@ use bifrost_actors::{backend::Launch, dialect::DialectKind};
 
 use super::{
     Site,
-    builtin::{Context, Server, read_small},
+    builtin::{Context, Server},
     executable,
+    settings::read_small,
 };
-use crate::{Call, Error, Result, trust};
+use crate::{Call, Error, Result, paths, trust};
 
 const STARTUP_TIMEOUT: Duration = Duration::from_secs(30);
 /// Stands for the root's private folder, in an argument.
@@ -161,6 +162,7 @@ fn prepare(context: &Context, server: Option<&Server>, program: PathBuf) -> Resu
             |builtin| builtin.project_files.iter().map(ToString::to_string).collect(),
         ),
         base_files: Vec::new(),
+        can_be_a_project: paths::can_be_a_project,
         exclusions: None,
         tree: site.tree.clone(),
         trusted: site.trust.trusted,

@@ -30,6 +30,7 @@ mod typescript {
             a_barrel_adds_dependents_only_when_it_narrows,
             a_folder_is_imported_by_dots,
             an_entry_is_imported_by_its_configured_names,
+            an_alias_in_a_base_of_any_name_is_followed,
             an_interface_is_followed_through_signatures
         ]
     );
@@ -87,6 +88,18 @@ mod typescript {
         ]);
         assert_has(&edit(&project, "src/tax.ts", "1", "true"), &["1 new problem", "bill.ts"]);
         assert_has(&delete(&project, "src/index.ts"), &["1 new problem", "page.ts"]);
+    }
+
+    fn an_alias_in_a_base_of_any_name_is_followed(fixture: &'static Fixture) {
+        let base = r##"{ "compilerOptions": { "module": "nodenext", "paths": { "#rates": ["../src/tax.ts"] } } }"##;
+        let project = fixture.start_with(&[
+            ("tsconfig.json", r#"{ "extends": "./settings/shared.json" }"#),
+            ("settings/shared.json", base),
+            ("src/tax.ts", "export default 1;\n"),
+            ("web/bill.ts", "import rate from '#rates';\nrate.toFixed();\n"),
+        ]);
+        assert_has(&edit(&project, "src/tax.ts", "1", "true"), &["1 new problem", "bill.ts"]);
+        assert_has(&delete(&project, "web/bill.ts"), &["check: no dependents were found"]);
     }
 
     fn an_interface_is_followed_through_signatures(fixture: &'static Fixture) {
@@ -200,4 +213,47 @@ fn a_template_that_uses_a_changed_name_is_named() {
     assert_has(&edit(&project, "s.hpp", "weight()", "weight(int)"), &["unchecked: generic.hpp:4"]);
     assert_has(&edit(&project, "main.cpp", "width()", "width(int)"), &["unchecked: generic.hpp:7"]);
     assert_has(&edit(&project, "generic.hpp", "weight", "mass"), &["unchecked: generic.hpp:4"]);
+}
+
+#[test]
+fn a_cfg_that_is_on_hides_nothing_in_any_number_of_files() {
+    let modules: String = (0..10).map(|number| format!("pub mod m{number};\n")).collect();
+    let library = format!("pub fn fee(_: u8) {{}}\n{modules}");
+    let project = RUST_ANALYZER.start_with(&[("src/lib.rs", &library)]);
+    let write = |numbers: std::ops::Range<u8>, text: &str| {
+        numbers.for_each(|number| project.sandbox.write(format!("src/m{number}.rs"), text));
+    };
+    let (on, off) = ("#[cfg(any(unix, windows))]", "#[cfg(not(any(unix, windows)))]");
+    let gated = |gate: &str| format!("{gate}\npub fn g() {{\n    crate::fee(1);\n}}\n");
+    write(0..10, &gated(on));
+    assert_lacks(&edit(&project, "src/lib.rs", "u8", "u16"), &["unchecked"]);
+
+    // In none of these is the mention turned off, which says nothing of the `cfg`.
+    write(
+        0..1,
+        &format!("macro_rules! m {{\n    () => {{\n        {off}\n        fee(1)\n    }};\n}}\n"),
+    );
+    write(
+        1..2,
+        &format!(
+            "pub const F: &[fn(u32)] = &[\n    {off}\n    drop,\n    |_| crate::fee(1),\n];\n"
+        ),
+    );
+    write(9..10, &gated(off));
+    let check = edit(&project, "src/lib.rs", "u16", "u32");
+    assert_has(&check, &["unchecked: src/m9.rs:3 may be affected, in code that a `cfg` turns off"]);
+
+    write(0..10, &gated(off));
+    let check = edit(&project, "src/lib.rs", "u32", "u64");
+    assert_has(&check, &["turns off", "2 files (src/m8.rs, src/m9.rs)", "past the limit"]);
+}
+
+#[test]
+fn headers_past_the_limit_are_not_said_to_use_a_name_in_a_template() {
+    let project = CLANGD.start_with(&[("s.hpp", "#pragma once\nint weight();\n")]);
+    let header = "#include \"s.hpp\"\ntemplate <class T> struct Box {};\ninline int f() { return weight(); }\n";
+    (10..43).for_each(|number| project.sandbox.write(format!("h{number}.hpp"), header));
+    let check = edit(&project, "s.hpp", "int weight", "long weight");
+    assert_has(&check, &["1 file (h42.hpp)", "past the limit"]);
+    assert_lacks(&check, &["does not instantiate"]);
 }

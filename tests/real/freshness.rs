@@ -150,6 +150,23 @@ mod links {
     }
 
     #[test]
+    fn a_link_to_a_broad_folder_is_not_followed() {
+        use std::os::unix::fs::PermissionsExt;
+
+        for target in ["..", "../public"] {
+            let project = TY.start_with(&[(".gitignore", "wide\n"), ("../public/a.py", "")]);
+            let public = project.sandbox.dir.join("../public");
+            fs::set_permissions(public, fs::Permissions::from_mode(0o1777)).unwrap();
+            project.link("wide", target);
+            // These would use up the room, if they were come upon.
+            for number in 0..300 {
+                project.link(&format!("../public/{number}.py"), &format!("../gone/{number}.py"));
+            }
+            project.follows("cart.py", "checkout.py");
+        }
+    }
+
+    #[test]
     fn a_tsconfig_base_in_a_workspace_package_is_followed() {
         let project = TSSERVER.start_with(&[
             ("tsconfig.json", r#"{ "extends": "settings/base" }"#),

@@ -41,6 +41,8 @@ pub struct Launch {
     pub exclusions: Option<Arc<dyn Exclusions>>,
     /// The folder to watch: the repository if there is one, as code imports across roots.
     pub tree: PathBuf,
+    /// Whether a folder is narrow enough to be watched when a link leads to it.
+    pub can_be_a_project: fn(&Path) -> bool,
     /// Whether the project's code may run.
     pub trusted: bool,
     /// What is switched off because the root is not trusted, if that weakens answers.

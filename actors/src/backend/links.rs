@@ -13,6 +13,8 @@ use crate::dependencies;
 
 /// How many entries of a linked folder are looked at to tell sources from data.
 const MAX_PEEKED_ENTRIES: usize = 2000;
+/// One crowded folder must not hide the others.
+const MAX_PEEKED_PER_FOLDER: usize = 500;
 const MAX_ALIASES: usize = 256;
 
 /// The links that can bear on one server.
@@ -33,7 +35,7 @@ impl Links {
         let mut resolved = Self::default();
         for link in links.filter(|link| !leads_to_build(link)) {
             let Some(target) = target_of(link) else { continue };
-            if dependencies::owner(&target).is_some() {
+            if dependencies::owner(&target).is_some() || is_too_broad(launch, &target) {
                 continue;
             } else if target.is_dir() {
                 if may_hold_sources(launch, &target) {
@@ -83,6 +85,12 @@ fn leads_to_build(link: &Path) -> bool {
     link.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"bazel-"))
 }
 
+/// Such a target holds far more than the project, and may well be too large to watch.
+fn is_too_broad(launch: &Launch, target: &Path) -> bool {
+    !target.starts_with(&launch.tree)
+        && (launch.tree.starts_with(target) || !(launch.can_be_a_project)(target))
+}
+
 /// The real path of what `link` leads to, or where that would be.
 fn target_of(link: &Path) -> Option<PathBuf> {
     dunce::canonicalize(link).ok().or_else(|| {
@@ -103,8 +111,9 @@ fn target_of(link: &Path) -> Option<PathBuf> {
 fn may_hold_sources(launch: &Launch, folder: &Path) -> bool {
     let (mut folders, mut seen) = (VecDeque::from([folder.to_owned()]), 0);
     while let Some(folder) = folders.pop_front().filter(|_| seen < MAX_PEEKED_ENTRIES) {
-        // One crowded folder must not hide the others.
-        for entry in fs::read_dir(folder).into_iter().flatten().flatten().take(500) {
+        for entry in
+            fs::read_dir(folder).into_iter().flatten().flatten().take(MAX_PEEKED_PER_FOLDER)
+        {
             seen += 1;
             let path = entry.path();
             if launch.language_of(&path).is_some() {

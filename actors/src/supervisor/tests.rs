@@ -27,6 +27,7 @@ async fn start(supervisor: &Supervisor, root: &Path, family: &str) -> Lease {
         languages: Default::default(),
         project_files: Vec::new(),
         base_files: Vec::new(),
+        can_be_a_project: |_| true,
         exclusions: None,
         tree: root.into(),
         trusted: true,

@@ -7,13 +7,11 @@ use std::{
 
 use bifrost_actors::text::Text;
 
-use super::{MAX_READ_FILES, MAX_STEPS, Search, statements};
+use super::{MAX_READ_FILES, MAX_STEPS, Search, configured, statements};
 use crate::{
     language::{
         Fault,
-        modules::{
-            RELATIVE_ENDINGS, configured_names, imports_relatively, is_folder_entry, module_name,
-        },
+        modules::{RELATIVE_ENDINGS, imports_relatively, is_folder_entry, module_name},
         words::{first_on_each_line, is_comment, words},
     },
     search,
@@ -39,8 +37,7 @@ pub async fn by_path(search: &Search<'_>, files: &[PathBuf]) -> Result<Importers
 
 /// Also those that import one by the name of its package, or by a configured alias.
 pub async fn by_any_name(search: &Search<'_>, files: &[PathBuf]) -> Result<Importers, Fault> {
-    let names: BTreeSet<_> =
-        files.iter().flat_map(|file| configured_names(file, &search.site.tree)).collect();
+    let names = configured::names(search, files).await?;
     let mut importers = by_path(search, files).await?;
     add(&mut importers, by_name(search, &Vec::from_iter(names)).await?);
     Ok(importers)

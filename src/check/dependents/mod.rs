@@ -1,5 +1,7 @@
 //! Finds the files that a change can break: those that name its module or what it touches.
 
+mod configured;
+mod gates;
 mod importers;
 mod signatures;
 mod statements;

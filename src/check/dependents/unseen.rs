@@ -6,14 +6,16 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use bifrost_actors::{
-    protocol::{document, items},
-    text::Text,
-};
+use bifrost_actors::protocol::{document, items};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{MAX_NAMES, MAX_OUTLINES, MAX_READ_FILES, Search, signatures, touched::changed_code};
+use super::{
+    MAX_NAMES, MAX_OUTLINES, MAX_READ_FILES, Search,
+    gates::{self, KnownOn},
+    signatures,
+    touched::changed_code,
+};
 use crate::{
     edit::Change,
     language::{Fault, modules::is_compiled_alone, symbols::Symbol, words::in_code},
@@ -29,6 +31,8 @@ pub struct Unseen {
     /// The first such line of each file.
     pub places: Vec<(PathBuf, usize)>,
     pub reason: &'static str,
+    /// The files that may have such lines, and that there was no room to examine.
+    pub past_limit: Vec<PathBuf>,
 }
 
 /// Where `changes` themselves, or uses of `names`, lie in such code. Files `beyond` the server's
@@ -57,8 +61,9 @@ pub async fn find(
         search.site.family.handles(file) && !is_compiled_alone(file) && !beyond.contains(file)
     });
 
-    let mut places = Vec::new();
-    for file in files.into_iter().take(MAX_READ_FILES) {
+    let (mut places, mut past_limit, mut known_on) = (Vec::new(), Vec::new(), KnownOn::default());
+    let mut files = files.into_iter();
+    for file in files.by_ref().take(MAX_READ_FILES) {
         let Ok(source) = search.view.source(&file) else { continue };
         let (text, language) = (&source.text, search.view.language_of(&file));
         if !text.as_str().contains(mark) {
@@ -72,49 +77,50 @@ pub async fn find(
         let edited = edited.map(|span| text.as_str().floor_char_boundary(span.start));
         let used = names.iter().flat_map(|name| in_code(text.as_str(), name, language));
         let mut offsets: Vec<_> = edited.chain(used).take(MAX_PLACES).collect();
-        offsets.retain(|at| !is_rust(&file) || is_under_cfg(text, *at));
-        if !offsets.is_empty() && room > 0 {
-            room -= 1;
-            let skipped = match is_rust(&file) {
-                true => turned_off(search, &file).await?,
-                false => template_bodies(search, &file).await?,
-            };
-            offsets.retain(|at| skipped.iter().any(|span| span.contains(at)));
+        let mut open_gates = Vec::new();
+        if is_rust(&file) {
+            offsets.retain(|at| {
+                let mut over = gates::over(text, *at);
+                over.retain(|gate| !known_on.has(&file, gate));
+                let is_in_doubt = !over.is_empty();
+                open_gates.append(&mut over);
+                is_in_doubt
+            });
         }
+        if offsets.is_empty() {
+            continue;
+        } else if room == 0 {
+            past_limit.push(file);
+            continue;
+        }
+        room -= 1;
+        let skipped = if is_rust(&file) {
+            let Some(off) = turned_off(search, &file).await? else { continue };
+            known_on.learn(&file, &open_gates, &off);
+            off
+        } else {
+            template_bodies(search, &file).await?
+        };
+        offsets.retain(|at| skipped.iter().any(|span| span.contains(at)));
         places.extend(offsets.into_iter().min().map(|at| (file, text.point(at).line)));
     }
-    Ok((!places.is_empty()).then_some(Unseen { places, reason }))
+    past_limit.extend(files);
+    Ok(Some(Unseen { places, reason, past_limit }))
 }
 
-/// Whether, by indentation, a `cfg` stands over the code at `offset`. A build has `test` both ways.
-fn is_under_cfg(text: &Text, offset: usize) -> bool {
-    let lines = (1..=text.point(offset).line).rev().filter_map(|number| text.line(number));
-    let (mut depth, mut is_sibling) = (usize::MAX, false);
-    for line in lines.filter(|line| !line.trim().is_empty()) {
-        let (indent, code) = (line.len() - line.trim_start().len(), line.trim());
-        if indent < depth {
-            (depth, is_sibling) = (indent, false);
-        } else if indent == depth && code.ends_with([';', '}']) {
-            is_sibling = true;
-        }
-        let is_gate = code.contains("[cfg(")
-            && !["[cfg(test)]", "[cfg(not(test))]"].iter().any(|gate| code.contains(gate));
-        if is_gate && indent == depth && (!is_sibling || code.starts_with("#!")) {
-            return true;
-        }
-    }
-    false
-}
-
-/// rust-analyzer marks such code with a hint, which is no problem and so in no findings.
-async fn turned_off(search: &Search<'_>, file: &Path) -> Result<Vec<Range<usize>>, Fault> {
+/// rust-analyzer marks such code with a hint, which is no problem and so in no findings. `None`
+/// for a file of no crate, of which it knows nothing.
+async fn turned_off(search: &Search<'_>, file: &Path) -> Result<Option<Vec<Range<usize>>>, Fault> {
     let view = search.view;
     let text = view.open(file)?;
     let params = json!({ "textDocument": document(file) });
     let report = view.request("textDocument/diagnostic", params).await?;
+    if items(&report["items"]).iter().any(|hint| hint["code"] == "unlinked-file") {
+        return Ok(None);
+    }
     let hints = items(&report["items"]).iter().filter(|hint| hint["code"] == "inactive-code");
     let ranges = hints.filter_map(|hint| lsp_types::Range::deserialize(&hint["range"]).ok());
-    Ok(ranges.map(|range| text.span_of_range(range, view.units())).collect())
+    Ok(Some(ranges.map(|range| text.span_of_range(range, view.units())).collect()))
 }
 
 /// clangd skips the function bodies of included files, and in the header itself it does not know
@@ -131,21 +137,4 @@ async fn template_bodies(search: &Search<'_>, file: &Path) -> Result<Vec<Range<u
         .iter()
         .filter(|symbol| templates.iter().any(|template| template.span.contains(&symbol.name_at)));
     Ok(generic.filter_map(|symbol| signatures::body(text, symbol, "cpp")).collect())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_cfg_covers_its_own_item_alone() {
-        let text = Text::new(
-            "#[cfg(a)]\n#[inline]\nfn f(\n    x: u8,\n) {\n    one();\n    yes();\n}\n\nfn g() {\n    \
-             #[cfg(a)]\n    yes();\n    no();\n}\n#[cfg(test)]\nfn h() { no() }\n",
-        );
-        for (word, expected) in [("yes", true), ("no()", false)] {
-            let mut places = text.as_str().match_indices(word);
-            assert!(places.all(|(at, _)| is_under_cfg(&text, at) == expected), "{word}");
-        }
-    }
 }

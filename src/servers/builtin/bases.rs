@@ -3,48 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use bifrost_actors::backend::name_matches;
-use serde_json::Value;
 
-use super::{read_small, read_toml};
-use crate::paths;
+use crate::{
+    paths,
+    servers::settings::{settings_in, strings},
+};
 
 const MAX_FILES: usize = 1000;
 /// How far below a root further tsconfigs are looked for.
 const MAX_DEPTH: usize = 4;
 const MAX_ENTRIES: usize = 20_000;
-
-/// The settings in a JSON or TOML configuration. Those of a `pyproject.toml`, or of any TOML file
-/// that has a `tool` table, are in its part for the first of `tools`.
-pub fn settings_in(file: &Path, tools: &[&str]) -> Option<Value> {
-    if file.extension().is_none_or(|extension| extension != "toml") {
-        return jsonc_parser::parse_to_serde_value(&read_small(file)?, &Default::default()).ok();
-    }
-    let mut all = to_json(read_toml(file)?.as_item());
-    if !file.ends_with("pyproject.toml") && all.get("tool").is_none() {
-        return Some(all);
-    }
-    tools.iter().find_map(|tool| Some(all.get_mut("tool")?.get_mut(tool)?.take()))
-}
-
-/// Numbers and dates become null.
-fn to_json(item: &toml_edit::Item) -> Value {
-    if let Some(table) = item.as_table_like() {
-        table.iter().map(|(key, item)| (key, to_json(item))).collect()
-    } else if let Some(list) = item.as_array() {
-        list.iter().filter_map(toml_edit::Value::as_str).collect()
-    } else {
-        item.as_bool().map_or_else(|| item.as_str().into(), Value::Bool)
-    }
-}
-
-/// A string, or those in a list.
-pub fn strings(value: &Value) -> impl Iterator<Item = &str> {
-    value
-        .as_array()
-        .map_or(std::slice::from_ref(value), Vec::as_slice)
-        .iter()
-        .flat_map(Value::as_str)
-}
 
 pub const PYRIGHT_TABLES: &[&str] = &["pyright", "basedpyright"];
 
@@ -81,7 +49,10 @@ pub fn of_typescript_root(root: &Path) -> Vec<PathBuf> {
 }
 
 pub fn of_typescript_folder(folder: &Path) -> Vec<PathBuf> {
-    of_tsconfigs(folder, 0)
+    // A folder of data can be long to list.
+    let markers = super::typescript::FAMILY.root_markers;
+    let is_marked = markers.iter().chain(&[".git"]).any(|name| folder.join(name).exists());
+    if is_marked { of_tsconfigs(folder, 0) } else { Vec::new() }
 }
 
 fn tsconfig_base(file: &Path, base: &str) -> Option<PathBuf> {

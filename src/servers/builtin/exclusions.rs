@@ -7,8 +7,11 @@ use bifrost_actors::backend::{Exclusions, Launch};
 use globset::{GlobBuilder, GlobSet};
 use serde_json::Value;
 
-use super::bases::{PYRIGHT_TABLES, settings_in, strings};
-use crate::servers::Site;
+use super::bases::PYRIGHT_TABLES;
+use crate::servers::{
+    Site,
+    settings::{settings_in, strings},
+};
 
 /// The folders that ty leaves out unless it is told otherwise.
 const TY_DEFAULTS: &str = "\

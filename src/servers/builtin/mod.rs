@@ -13,12 +13,11 @@ mod rustup;
 mod typescript;
 
 use std::{
-    fs,
     path::{Path, PathBuf},
     time::Duration,
 };
 
-use bifrost_actors::{backend::Launch, dialect::DialectKind, text};
+use bifrost_actors::{backend::Launch, dialect::DialectKind};
 
 use super::Site;
 
@@ -99,16 +98,6 @@ impl Context<'_> {
     fn is_trusted(&self) -> bool {
         self.site.trust.trusted
     }
-}
-
-/// The text of one of a project's small configuration files.
-pub fn read_small(file: &Path) -> Option<String> {
-    fs::metadata(file).ok().filter(|metadata| metadata.is_file() && metadata.len() <= 4 << 20)?;
-    Some(text::decode(&fs::read(file).ok()?).into_owned())
-}
-
-fn read_toml(file: &Path) -> Option<toml_edit::DocumentMut> {
-    read_small(file)?.parse().ok()
 }
 
 /// Adds each `--name=value` that the user's own arguments do not set.

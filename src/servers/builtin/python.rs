@@ -9,15 +9,13 @@ use std::{
 use bifrost_actors::{backend::Launch, dialect::DialectKind};
 use serde_json::json;
 
-use super::{
-    Builtin, Context, Server, WiderRoot, add_options, bases, exclusions, read_small, read_toml,
-    set_variables,
-};
+use super::{Builtin, Context, Server, WiderRoot, add_options, bases, exclusions, set_variables};
 use crate::{
     config::fill,
     servers::{
         Site,
         executable::{self, VENV_BIN},
+        settings::{read_small, read_toml},
     },
 };
 

@@ -9,7 +9,8 @@ use bifrost_actors::{backend::Launch, dialect::DialectKind};
 use serde_json::json;
 use toml_edit::Item;
 
-use super::{Builtin, Context, Server, WiderRoot, read_toml, rustup, set_variables};
+use super::{Builtin, Context, Server, WiderRoot, rustup, set_variables};
+use crate::servers::settings::read_toml;
 use crate::{
     config::{fill, force},
     paths,

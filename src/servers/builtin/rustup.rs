@@ -12,8 +12,8 @@ use std::{
 
 use bifrost_actors::lock;
 
-use super::read_small;
 use crate::servers::executable;
+use crate::servers::settings::read_small;
 
 const MAX_ANSWERS: usize = 256;
 

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use bifrost_actors::{backend::Launch, dialect::DialectKind};
 use serde_json::{Value, json};
 
-use super::{Builtin, Context, Server, WiderRoot, bases, read_small};
+use super::{Builtin, Context, Server, WiderRoot, bases};
 use crate::{
     config::{fill, force},
-    servers::executable,
+    servers::{executable, settings::read_small},
 };
 
 pub const FAMILY: Builtin = Builtin {

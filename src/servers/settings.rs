@@ -1,0 +1,49 @@
+//! Reads a project's configuration files.
+
+use std::{fs, path::Path};
+
+use bifrost_actors::text;
+use serde_json::Value;
+
+/// The text of one of a project's small configuration files.
+pub fn read_small(file: &Path) -> Option<String> {
+    fs::metadata(file).ok().filter(|metadata| metadata.is_file() && metadata.len() <= 4 << 20)?;
+    Some(text::decode(&fs::read(file).ok()?).into_owned())
+}
+
+pub fn read_toml(file: &Path) -> Option<toml_edit::DocumentMut> {
+    read_small(file)?.parse().ok()
+}
+
+/// The settings in a JSON or TOML configuration. Those of a `pyproject.toml`, or of any TOML file
+/// that has a `tool` table, are in its part for the first of `tools`.
+pub fn settings_in(file: &Path, tools: &[&str]) -> Option<Value> {
+    if file.extension().is_none_or(|extension| extension != "toml") {
+        return jsonc_parser::parse_to_serde_value(&read_small(file)?, &Default::default()).ok();
+    }
+    let mut all = to_json(read_toml(file)?.as_item());
+    if !file.ends_with("pyproject.toml") && all.get("tool").is_none() {
+        return Some(all);
+    }
+    tools.iter().find_map(|tool| Some(all.get_mut("tool")?.get_mut(tool)?.take()))
+}
+
+/// Numbers and dates become null.
+fn to_json(item: &toml_edit::Item) -> Value {
+    if let Some(table) = item.as_table_like() {
+        table.iter().map(|(key, item)| (key, to_json(item))).collect()
+    } else if let Some(list) = item.as_array() {
+        list.iter().filter_map(toml_edit::Value::as_str).collect()
+    } else {
+        item.as_bool().map_or_else(|| item.as_str().into(), Value::Bool)
+    }
+}
+
+/// A string, or those in a list.
+pub fn strings(value: &Value) -> impl Iterator<Item = &str> {
+    value
+        .as_array()
+        .map_or(std::slice::from_ref(value), Vec::as_slice)
+        .iter()
+        .flat_map(Value::as_str)
+}
