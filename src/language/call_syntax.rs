@@ -8,13 +8,18 @@ pub fn is_called(text: &str, offset: usize, language: &str) -> bool {
     let before = text[..name.start].trim_end_matches(is_path);
     let after = text[name.end..].trim_start_matches(['?', '!', ':', '.']);
     let is_decorator = before.ends_with('@') && !text[name.end..].starts_with('.');
-    let is_element = matches!(language, "javascript" | "javascriptreact" | "typescriptreact")
+    let is_element = has_elements(language)
         && before.strip_suffix('<').is_some_and(|lead| !lead.ends_with(is_path));
     let is_annotated = text[name.end..].starts_with(':') && !text[name.end..].starts_with("::");
     let has_arguments = !is_annotated
         && after_type_arguments(after).trim_start_matches(' ').starts_with(['(', '`']);
     let is_new = before.ends_with("new ") && !text[name.end..].starts_with('.');
     has_arguments || is_new || is_decorator || is_element
+}
+
+/// Whether the language has JSX.
+pub fn has_elements(language: &str) -> bool {
+    matches!(language, "javascript" | "javascriptreact" | "typescriptreact")
 }
 
 /// `text` without the `<…>` or `[…]` that it starts with.

@@ -1,6 +1,6 @@
 //! The server's call hierarchy.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use bifrost_actors::{
     backend::View,
@@ -17,7 +17,7 @@ use super::{
     locations::{Location, Locations, MAX_LABEL_WIDTH},
     symbols::{self, Symbol},
     target::Target,
-    words::words,
+    words::{word_around, words},
 };
 use crate::{Error, render::clipped};
 
@@ -85,16 +85,17 @@ async fn add_unlisted_callees(
     let (start, language) = (function.name_at, view.language_of(&own.file));
     let body = &own.text.as_str()[start..function.span.end.max(start)];
 
-    let listed: HashSet<_> = found
+    let mut known: HashSet<_> = found
         .found
         .iter()
         .flat_map(|callee| callee.label.as_deref().and_then(|label| words(label).last()))
         .collect();
-    let names: BTreeSet<_> = words(body).filter(|name| !listed.contains(name)).collect();
-    let is_call = |name: &str, at: usize| at > 0 && body[at + name.len()..].starts_with('(');
-    let callees: Vec<_> = (names.into_iter())
-        .filter_map(|name| literals::outside(body, name, language).find(|at| is_call(name, *at)))
-        .map(|at| Target::at(&own.file, own.text.clone(), start + at))
+    let code = literals::code_of(body, language);
+    let called = code.match_indices('(').map(|(at, _)| word_around(&code[..at], at));
+    // The first word is the function's own name.
+    let callees: Vec<_> = called
+        .filter(|word| word.start > 0 && !word.is_empty() && known.insert(&code[word.clone()]))
+        .map(|word| Target::at(&own.file, own.text.clone(), start + word.start))
         .collect();
     for callee in callees {
         for place in if_supported(callee.ask(view, DEFINITION).await)?.unwrap_or_default().found {

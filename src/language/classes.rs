@@ -1,21 +1,17 @@
-//! Classes in Python, TypeScript and C++, read without a parser.
+//! Class headers in Python, TypeScript and C++, read without a parser.
 
-use std::iter::successors;
-
-use bifrost_actors::text::Text;
-
-use super::words::{is_word, occurrences, word_around};
+use super::words::{is_script, is_word, occurrences, word_around};
 
 /// How far a base's name may lie from the start of its header.
 const MAX_HEADER_BYTES: usize = 10_000;
 
 /// Where each base's name ends in the header that starts `source`.
 pub fn base_name_ends(source: &str, language: &str) -> Vec<usize> {
-    if language == "python" { parenthesised_bases(source) } else { listed_bases(source) }
+    if language == "python" { parenthesised_bases(source) } else { listed_bases(source, language) }
 }
 
 /// As after `Base` in `class C<T extends U> extends m.Base<T> {` or `struct C : public m::Base {`.
-fn listed_bases(source: &str) -> Vec<usize> {
+fn listed_bases(source: &str, language: &str) -> Vec<usize> {
     let (mut ends, mut depth, mut is_listing) = (Vec::new(), 0_usize, false);
     for (at, character) in source.char_indices() {
         let (before, rest) = source.split_at(at);
@@ -24,7 +20,10 @@ fn listed_bases(source: &str) -> Vec<usize> {
             '<' => depth += 1,
             '>' if !before.ends_with('=') => depth = depth.saturating_sub(1),
             _ if depth > 0 => {}
-            ':' => is_listing |= !before.ends_with(':') && !rest.starts_with("::"),
+            ':' => {
+                is_listing |=
+                    !is_script(language) && !before.ends_with(':') && !rest.starts_with("::")
+            }
             _ if before.ends_with(is_word) => {}
             _ => match &rest[word_around(rest, 0)] {
                 "" | "private" | "protected" | "public" | "virtual" => {}
@@ -63,55 +62,19 @@ fn parenthesised_bases(header: &str) -> Vec<usize> {
     ends
 }
 
-/// The offset of the class's name, if the word at `offset` is a base in its header.
+/// The offset of the class's name, if the word at `offset` is a base in its header. `text` has no
+/// comments.
 pub fn heir(text: &str, offset: usize, language: &str) -> Option<usize> {
     let base = word_around(text, offset);
     let from = text.floor_char_boundary(base.start.saturating_sub(MAX_HEADER_BYTES));
-    let start = from + occurrences(&text[from..base.start], "class").last()?;
-    let name_at = text.len() - text[start + "class".len()..].trim_start().len();
+    let keywords =
+        ["class", "struct"].map(|word| occurrences(&text[from..base.start], word).last());
+    let start = from + keywords.into_iter().max()??;
+    let name_at = text.len() - text[word_around(text, start).end..].trim_start().len();
     // An anonymous class has no name to be called by.
     let is_base = !text[name_at..].starts_with("extends ")
         && base_name_ends(&text[start..], language).contains(&(base.end - start));
     is_base.then_some(name_at)
-}
-
-/// The line of the Python class of which the name at `offset` declares a method or an attribute.
-pub fn declaring_class(text: &Text, offset: usize) -> Option<usize> {
-    let (source, name) = (text.as_str(), word_around(text.as_str(), offset));
-    let (before, after) = (&source[..name.start], source[name.end..].trim_start_matches(' '));
-    let is_assigned = after.starts_with([':', '=']) && !after.starts_with("==");
-    let starts_line = |lead: &str| lead.trim_end_matches([' ', '\t']).ends_with('\n');
-    let line = || text.point(offset).line;
-    let is_class =
-        |line: &usize| text.line(*line).is_some_and(|line| line.trim_start().starts_with("class "));
-    let class = if before.ends_with("def ") {
-        block_around(text, line())?
-    } else if is_assigned && before.ends_with("self.") && !before.ends_with(".self.") {
-        successors(Some(line()), |line| block_around(text, *line)).find(is_class)?
-    } else if is_assigned && starts_line(before) {
-        // What is indented further than the class's other statements is a keyword argument.
-        let (class, own) = (block_around(text, line())?, indentation(text.line(line())?));
-        let mut above = (class + 1..line()).filter_map(|number| text.line(number));
-        let is_outer = |other: &str| indentation(other) < own && other.contains(['(', '[', '{']);
-        (!above.any(is_outer)).then_some(class)?
-    } else {
-        return None;
-    };
-    Some(class).filter(is_class)
-}
-
-/// The line of the `class` or `def` that directly holds `line`.
-fn block_around(text: &Text, line: usize) -> Option<usize> {
-    let own = indentation(text.line(line)?);
-    let is_outer = |source: &str| {
-        let opens = |start: &&str| source.trim_start().starts_with(start);
-        indentation(source) < own && ["class ", "def ", "async def "].iter().any(opens)
-    };
-    (1..line).rfind(|number| text.line(*number).is_some_and(is_outer))
-}
-
-fn indentation(line: &str) -> usize {
-    line.len() - line.trim_start().len()
 }
 
 #[cfg(test)]
@@ -120,27 +83,6 @@ mod tests {
 
     fn is_heir(text: &str, language: &str) -> bool {
         heir(text, text.rfind("Box").unwrap(), language) == text.find("Sub")
-    }
-
-    #[test]
-    fn a_member_is_told_from_an_argument_and_a_local() {
-        let class_of =
-            |source: &str| declaring_class(&Text::new(source), source.find("size").unwrap());
-        for body in [
-            "  def size(self): ...",
-            "  a = f(\n    b,\n  )\n  size: int",
-            "  def f(self):\n    if a:\n      self.size=1",
-        ] {
-            assert_eq!(class_of(&format!("class A:\n{body}")), Some(1), "{body}");
-        }
-        for body in [
-            "  a = f(  # b\n    size=1)",
-            "  def f(self):\n    size = 1",
-            "  def f(self):\n    self.size == 1",
-            "  a = size",
-        ] {
-            assert_eq!(class_of(&format!("class A:\n{body}")), None, "{body}");
-        }
     }
 
     #[test]

@@ -8,8 +8,8 @@ use std::collections::HashSet;
 use super::{
     Fault,
     ancestry::{Ancestry, Class},
-    classes::declaring_class,
-    literals,
+    classes::base_name_ends,
+    members::{self, Member},
     mentions::texts_with,
     relatives::Relatives,
     target::Target,
@@ -24,31 +24,35 @@ pub async fn add(
 ) -> Result<(), Fault> {
     let (view, name) = (usages.view, &declared.name);
     // Special methods are called by syntax, and private names are not inherited.
-    let own = declaring_class(&declared.text, declared.offset).filter(|_| !name.starts_with("__"));
-    let Some(own) = own.map(|line| (declared.file.clone(), line)) else { return Ok(()) };
-    let mut classes = HashSet::from([own.clone()]);
-    let mut members = vec![(own, declared.clone())];
+    let in_own_file = members::declared(declared.text.as_str(), name);
+    let own = in_own_file.iter().find(|member| member.name_at == declared.word().start);
+    let Some(own) = own.filter(|_| !name.starts_with("__")) else { return Ok(()) };
+    let own = (declared.file.clone(), declared.text.point(own.class_at).line);
+
+    let mut declaring = HashSet::from([own.clone()]);
+    let (mut members, mut baseless) = (vec![(own, declared.clone())], Vec::new());
     for (file, text) in texts_with(usages, std::slice::from_ref(name)).await? {
-        for at in literals::outside(text.as_str(), name, "python") {
-            if let Some(class) = declaring_class(&text, at).map(|line| (file.clone(), line))
-                && classes.insert(class.clone())
-            {
-                members.push((class, Target::at(&file, text.clone(), at)));
+        for Member { class_at, name_at } in members::declared(text.as_str(), name) {
+            let class: Class = (file.clone(), text.point(class_at).line);
+            if declaring.insert(class.clone()) {
+                let has_bases = !base_name_ends(&text.as_str()[class_at..], "python").is_empty();
+                let list = if has_bases { &mut members } else { &mut baseless };
+                list.push((class, Target::at(&file, text.clone(), name_at)));
             }
         }
     }
-    if members.len() < 2 {
+    if declaring.len() < 2 {
         return Ok(());
     }
     relatives.cut_short(&mut members, |(_, member)| member.file);
 
-    let declaring: HashSet<Class> = members.iter().map(|(class, _)| class.clone()).collect();
     let mut ancestry = Ancestry::default();
     let mut lineages = Vec::new();
     for (class, member) in members {
         let lineage = ancestry.of(view, class).await?;
         lineages.push((lineage.intersection(&declaring).cloned().collect::<HashSet<_>>(), member));
     }
+    lineages.extend(baseless.into_iter().map(|(class, member)| (HashSet::from([class]), member)));
     // A class with two bases joins their families, so the family grows until it stops.
     let mut family = lineages[0].0.clone();
     while let Some(next) = lineages.iter().position(|(lineage, _)| !lineage.is_disjoint(&family)) {

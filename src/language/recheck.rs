@@ -14,7 +14,7 @@ use lsp_types::Position;
 
 use super::{
     Fault,
-    call_syntax::is_called,
+    call_syntax::{has_elements, is_called},
     commonjs,
     features::{DEFINITION, if_supported},
     literals,
@@ -22,7 +22,7 @@ use super::{
     mentions::shared_depth,
     target::Target,
     usages::{Found, Usages},
-    words::occurrences,
+    words::{is_keyword_argument, is_script, occurrences, word_around},
 };
 use crate::paths;
 
@@ -73,7 +73,7 @@ pub async fn missed(
         return Ok(missed);
     }
 
-    let declared = declarations(view, targets).await?;
+    let declared = declarations(view, targets, found).await?;
     let mut opened = HashSet::new();
     for _ in 0..MAX_LOOKUPS / SAMPLE {
         let mut sample: Vec<_> = mentions.by_ref().take(SAMPLE).collect();
@@ -95,7 +95,8 @@ pub async fn missed(
                 // A declaration looks like a call.
             } else if is_use && !is_guessed {
                 missed.push(place);
-            } else if is_use || leads_nowhere(view, &mention, &answer) {
+            } else if is_use || leads_nowhere(view, &mention, &answer) && !is_prose(view, &mention)
+            {
                 unexamined.unresolved.push((mention.file.clone(), mention.point().line));
             }
         }
@@ -127,16 +128,25 @@ fn leads_nowhere(view: &View, mention: &Target, answer: &Locations) -> bool {
         && answer.found.iter().all(|place| is_keyword(view, mention) && is_callee(place))
 }
 
-/// As in Python's `f(name=1)`.
 fn is_keyword(view: &View, mention: &Target) -> bool {
-    let (text, word) = (mention.text.as_str(), mention.word());
     view.language_of(&mention.file) == "python"
-        && text[..word.start].trim_end().ends_with(['(', ','])
-        && text[word.end..].strip_prefix('=').is_some_and(|rest| !rest.starts_with('='))
+        && is_keyword_argument(mention.text.as_str(), mention.offset)
 }
 
-pub fn is_script(language: &str) -> bool {
-    language.starts_with("typescript") || language.starts_with("javascript")
+/// Whether `mention` is among the words of a JSX element's text.
+fn is_prose(view: &View, mention: &Target) -> bool {
+    const KEYWORDS: &str = "as await case default delete else export extends in instanceof new of \
+                            return satisfies throw typeof void yield";
+    let (text, word) = (mention.text.as_str(), mention.word());
+    let (before, after) = (&text[..word.start], &text[word.end..]);
+    let neighbours = [
+        before.strip_suffix(' ').map(|lead| &lead[word_around(lead, lead.len())]),
+        after.strip_prefix(' ').map(|rest| &rest[word_around(rest, 0)]),
+    ];
+    let is_plain =
+        |word: &str| !word.is_empty() && KEYWORDS.split(' ').all(|keyword| keyword != word);
+    has_elements(view.language_of(&mention.file))
+        && (neighbours.into_iter().flatten().any(is_plain) || after.trim_start().starts_with("</"))
 }
 
 /// The mentions of `name` in the code of `file`, other than those `answered`.
@@ -161,6 +171,7 @@ fn unanswered(
         })
         .collect();
     literals::outside(text, name, language)
+        .into_iter()
         .filter(|at| !answered.contains(at))
         .filter(|at| wanted == Wanted::Uses || is_called(text, *at, language))
         .take(MAX_LOOKUPS + 1)
@@ -169,15 +180,25 @@ fn unanswered(
 }
 
 /// Where `targets` are declared.
-async fn declarations(view: &View, targets: &[&Target]) -> Result<Vec<Location>, Fault> {
+async fn declarations(
+    view: &View,
+    targets: &[&Target],
+    found: &Locations,
+) -> Result<Vec<Location>, Fault> {
     let mut declared = Vec::new();
     for target in targets {
         let own = target.location(view);
-        let answer = if_supported(target.ask(view, DEFINITION).await)?.unwrap_or_default();
-        // From a method of an `impl`, rust-analyzer goes on to the trait's, which is another symbol.
-        let is_declaration = view.language_of(&target.file) == "rust"
-            && target.text.as_str()[..target.word().start].ends_with("fn ");
-        declared.extend(answer.found.into_iter().filter(|_| !is_declaration).chain([own]));
+        let mut places =
+            if_supported(target.ask(view, DEFINITION).await)?.unwrap_or_default().found;
+        // A definition can lead on to another symbol: from a shorthand's variable to its field, or
+        // from a member of an `impl` to the trait's. The answer has only the one that was meant.
+        let is_answered = |place: &Location| found.found.contains(place);
+        let lead = &target.text.as_str()[..target.word().start];
+        let is_item = ["fn ", "const ", "type "].iter().any(|keyword| lead.ends_with(keyword));
+        if places.iter().any(is_answered) || is_item && view.language_of(&target.file) == "rust" {
+            places.retain(is_answered);
+        }
+        declared.extend(places.into_iter().chain([own]));
     }
     let scripts = declared.iter().filter(|place| view.language_of(&place.file) == "javascript");
     let exports = scripts

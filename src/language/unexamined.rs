@@ -73,6 +73,7 @@ impl Unexamined {
             (&outside, "outside this root, where it may be another symbol"),
         ];
         for (files, reason) in groups.into_iter().filter(|(files, _)| !files.is_empty()) {
+            let files: BTreeSet<_> = files.iter().collect();
             let names = some_of(files.iter().map(|file| scope.shown(file)));
             scope.notes.push(format!(
                 "incomplete: `{name}` is also in {} ({names}) {reason}.",

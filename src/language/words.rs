@@ -72,6 +72,17 @@ pub fn word_around(text: &str, offset: usize) -> Range<usize> {
     start..text.len() - text[offset..].trim_start_matches(is_word).len()
 }
 
+pub fn is_script(language: &str) -> bool {
+    language.starts_with("typescript") || language.starts_with("javascript")
+}
+
+/// Whether the word at `offset` is followed by a value, as in Python's `f(name=1)`.
+pub fn is_keyword_argument(text: &str, offset: usize) -> bool {
+    let word = word_around(text, offset);
+    text[..word.start].trim_end().ends_with(['(', ','])
+        && text[word.end..].strip_prefix('=').is_some_and(|rest| !rest.starts_with('='))
+}
+
 /// What starts a comment that runs to the end of the line.
 pub fn line_comment(language: &str) -> &'static str {
     match language {

@@ -59,7 +59,7 @@ mod python {
     fn an_attribute_is_followed_into_a_subclass(fixture: &'static Fixture) {
         let family = "class Base:\n    limit = 1\n    def __init__(self):\n        self.label = 'a'\n\
             class Kid(Base):\n    limit = 2\n    def again(self):\n        self.label = 'b'\n";
-        let stranger = "class Other:\n    limit = 3\n    label = 'c'\n";
+        let stranger = "if True:\n    limit = 4\nclass Other:\n    limit = 3\n    label = 'c'\n";
         let project = fixture.start_with(&[("family.py", &[family, stranger].concat())]);
         project.mcp.ok("refactor", rename("family.py", 2, "limit", "most"));
         project.mcp.ok("refactor", rename("family.py", 4, "label", "tag"));
@@ -97,10 +97,11 @@ mod python {
 mod scripts {
     use super::*;
 
-    crate::for_each_server!([tsserver: TSSERVER, tsc: TSC] [commonjs_exports_keep_their_users, a_rename_makes_no_override]);
+    crate::for_each_server!([tsserver: TSSERVER, tsc: TSC] [commonjs_exports_keep_their_users, a_rename_makes_no_override, an_elements_text_is_no_mention]);
 
     fn commonjs_exports_keep_their_users(fixture: &'static Fixture) {
-        let user = "const { one } = require('./listed');\nconst { two } = require('./assigned');\none();\ntwo();\n";
+        let user = "const { one } = require('./listed');\nconst { two } = require('./assigned');\none();\ntwo();\n\
+            const kept = { two };\nkept.two([...[two]], `${require('./assigned').two()}`);\n";
         let project = fixture.start_with(&[
             ("old/package.json", "{}"),
             ("old/listed.js", "function one() {}\nmodule.exports = { one };\n"),
@@ -121,6 +122,14 @@ mod scripts {
         );
         let ran = project.sandbox.program("node").arg("old/user.js").output().unwrap();
         assert!(ran.status.success(), "{ran:?}");
+    }
+
+    fn an_elements_text_is_no_mention(fixture: &'static Fixture) {
+        let source =
+            "function save() {}\nexport const a = <b onClick={save}>Click to save now</b>;\n";
+        let project = fixture.start_with(&[("src/page.tsx", source)]);
+        let found = project.lsp("references", "src/page.tsx", json!({ "symbol": "save" }));
+        assert_has(&found, &["2 results for"]);
     }
 
     fn a_rename_makes_no_override(fixture: &'static Fixture) {
@@ -144,8 +153,8 @@ fn rust_is_followed_through_shared_modules_and_macros() {
         ("tests/common/mod.rs", "pub fn set_up() {}\n"),
         ("tests/a.rs", user),
         ("tests/b.rs", user),
-        ("tests/odd.rs", "#[path = \"other/file.rs\"]\nmod odd;\n"),
-        ("tests/other/file.rs", ""),
+        ("tests/odd.rs", "#[path = \"other/file.rs\"]\nmod odd;\nfn user() { odd::far(); }\n"),
+        ("tests/other/file.rs", "pub fn far() {}\n"),
         ("tests/macros.rs", "fn inner() {}\nfn given() -> u8 { 1 }\nmacro_rules! call { () => { inner() }; }\nfn outer() { call!(); assert_eq!(given(), 1); }\n"),
     ]);
     let callers =
@@ -156,8 +165,8 @@ fn rust_is_followed_through_shared_modules_and_macros() {
         assert_file(&project, file, &user.replace("set_up", "prepare"));
     }
 
-    project.mcp.ok("refactor", rename("tests/odd.rs", 2, "odd", "even"));
-    assert_file(&project, "tests/other/file.rs", "");
+    project.mcp.ok("refactor", rename("tests/odd.rs", 3, "odd", "even"));
+    assert_file(&project, "tests/other/file.rs", "pub fn far() {}\n");
 
     let uses = project.lsp("references", "tests/macros.rs", json!({ "symbol": "inner" }));
     assert_has(&uses, &["unresolved", "tests/macros.rs:3."]);
@@ -174,4 +183,16 @@ fn a_line_separator_costs_tsserver_no_code() {
     assert_file(&project, "src/odd.ts", &source.replace("   ", " "));
     project.sandbox.write("src/odd.ts", "export const y = 1;\n");
     assert_has(&project.lsp("diagnostics", "src/odd.ts", json!({})), &["no problems"]);
+}
+
+#[test]
+fn a_rust_symbol_is_not_joined_with_the_one_that_its_definition_leads_on_to() {
+    let source = "struct S { size: u8 }\nfn f(s: S) -> u8 {\n    let S { size } = s;\n    size + s.size\n}\n\
+        trait T { const MOST: u8; }\nimpl T for S { const MOST: u8 = 1; }\nimpl T for u8 { const MOST: u8 = 2; }\n";
+    let project = RUST_ANALYZER.start_with(&[("tests/near.rs", source)]);
+    let found = project.lsp("references", "tests/near.rs", json!({ "line": 7, "symbol": "MOST" }));
+    assert_lacks(&found, &["impl T for u8"]);
+    project.mcp.ok("refactor", rename("tests/near.rs", 3, "size", "n"));
+    let renamed = source.replace("{ size } = s;\n    size", "{ size: n } = s;\n    n");
+    assert_file(&project, "tests/near.rs", &renamed);
 }

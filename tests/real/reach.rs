@@ -55,8 +55,8 @@ mod typescript {
 
     fn a_type_is_no_call_to_its_constructor(fixture: &'static Fixture) {
         let source = "export class Box<T> {\n  constructor(public item: T) {}\n}\nclass Sub extends Box<number> {}\n\
-            export function same(box: Box<number>): Box<number> {\n  return box;\n}\n\
-            export function make() {\n  new Box<number>(1);\n  new Sub(2);\n}\n";
+            // Not a class\nexport function same(box: Box<number>): Box<number> {\n  return box;\n}\n\
+            export function make() {\n  new Box<number>(1);\n  same(new Sub(2));\n}\n";
         let project = fixture.start_with(&[("src/box.ts", source)]);
         let found = project.lsp(
             "incomingCalls",

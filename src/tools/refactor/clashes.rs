@@ -6,11 +6,12 @@ use super::inherited;
 use crate::language::{
     Fault,
     features::if_supported,
+    literals,
     locations::Location,
     symbols::{self, Symbol},
     target::Target,
     usages::Usages,
-    words::{in_code, is_word},
+    words::is_keyword_argument,
 };
 
 /// A place where `new_name` already stands in the same scope as one of the target's sorted
@@ -26,14 +27,7 @@ pub async fn find(
         let file = &in_file[0].file;
         let Ok(source) = view.source(file) else { continue };
         let text = &source.text;
-        // A string may hold code, as in `${name}`, unless it starts with the name or its path.
-        let is_unquoted = |at: &usize| {
-            let lead = text.as_str()[..*at]
-                .trim_end_matches(|last| is_word(last) || "./@-".contains(last));
-            !lead.ends_with(['"', '\''])
-        };
-        let existing: Vec<usize> =
-            in_code(text.as_str(), new_name, view.language_of(file)).filter(is_unquoted).collect();
+        let existing = literals::outside(text.as_str(), new_name, view.language_of(file));
         if existing.is_empty() {
             continue;
         }
@@ -44,10 +38,7 @@ pub async fn find(
             renamed.filter_map(|at| scope_at(text.as_str(), &symbols, at)).collect();
         let is_clash = |at: &usize| {
             // In `f(name=1)` the name belongs to the callee.
-            let rest = &text.as_str()[at + new_name.len()..];
-            let is_keyword = rest.starts_with('=')
-                && !rest.starts_with("==")
-                && text.as_str()[..*at].trim_end().ends_with(['(', ',']);
+            let is_keyword = is_keyword_argument(text.as_str(), *at);
             let shares = |(path, is_function): &(Vec<&str>, bool),
                           (other, _): &(Vec<&str>, bool)| {
                 path == other || *is_function && other.starts_with(path)

@@ -7,12 +7,14 @@ use bifrost_actors::backend::View;
 use crate::language::{
     Fault,
     ancestry::{Ancestry, Class},
+    classes::heir,
     features::{DEFINITION, if_supported},
     literals,
     mentions::texts_with,
     symbols,
     target::Target,
     usages::Usages,
+    words::occurrences,
 };
 
 /// A member called `new_name` in an ancestor or a direct subclass of the target's class.
@@ -37,8 +39,14 @@ pub async fn find(
     let mut ancestry = Ancestry::default();
     let ancestors = ancestry.of(view, own.class.clone()).await?;
     let mut files: Vec<PathBuf> = ancestors.iter().map(|(file, _)| file.clone()).collect();
-    let users = texts_with(usages, &[own.class_name]).await?;
-    files.extend(users.into_iter().map(|(file, _)| file));
+    let users = texts_with(usages, std::slice::from_ref(&own.class_name)).await?;
+    let with_heirs = users.into_iter().filter(|(file, text)| {
+        let language = view.language_of(file);
+        let code = literals::code_of(text.as_str(), language);
+        occurrences(&code, new_name).next().is_some()
+            && occurrences(&code, &own.class_name).any(|at| heir(&code, at, language).is_some())
+    });
+    files.extend(with_heirs.map(|(file, _)| file).take(view.open_budget()));
     files.sort();
     files.dedup();
     for file in files {
@@ -61,7 +69,7 @@ struct Member {
 async fn members(view: &View, file: &Path, name: &str) -> Result<Vec<Member>, Fault> {
     let Ok(source) = view.source(file) else { return Ok(Vec::new()) };
     let text = source.text;
-    if literals::outside(text.as_str(), name, view.language_of(file)).next().is_none() {
+    if literals::outside(text.as_str(), name, view.language_of(file)).is_empty() {
         return Ok(Vec::new());
     }
     let outline = if_supported(symbols::of(view, file).await)?.unwrap_or_default();

@@ -16,12 +16,12 @@ use crate::{
     Error,
     edit::{Plan, files},
     language::{
-        Fault, Scope,
+        Fault, Scope, commonjs,
         features::{DEFINITION, RENAME},
         locations::Location,
-        recheck::is_script,
         target::Target,
         usages::Usages,
+        words::is_script,
         workspace_edit::{Planner, text_edits},
     },
 };
@@ -75,7 +75,7 @@ pub(super) async fn propose(
     let renaming = Renaming { view, old_name: &target.name, new_name };
     let mut edit = ask_for_edit(view, || RENAME.ask(view, renaming.params(&target))).await?;
     request.require_whole(view, &Scope::of(call, view), false)?;
-    keep_named_file(&target, &mut edit);
+    keep_named_file(view, &references, &mut edit);
     let mut planner = Planner::new(call, view, Some(&target.name));
     if let Some(rest) = renaming.rest(&target, &mut edit, references, &unexamined.recovered).await?
     {
@@ -101,14 +101,16 @@ pub(super) async fn propose(
 }
 
 /// rust-analyzer moves a module's file even where `#[path]` names it.
-fn keep_named_file(target: &Target, edit: &mut Value) {
-    let before = &target.text.as_str()[..target.word().start];
-    let attributes = before.rsplit([';', '{', '}']).next().unwrap_or_default();
-    if before.ends_with("mod ")
-        && attributes.contains("#[path")
-        && let Some(Value::Array(steps)) = edit.get_mut("documentChanges")
-    {
-        steps.retain(|step| step["kind"] != "rename");
+fn keep_named_file(view: &View, references: &[Location], edit: &mut Value) {
+    let has_path = |place: &Location| {
+        Target::of(view, &place.file, place.position).is_some_and(|name| {
+            let lead = name.text.as_str()[..name.offset].strip_suffix("mod ");
+            lead.and_then(|lead| lead.rsplit([';', '{', '}']).next())
+                .is_some_and(|attributes| attributes.contains("#[path"))
+        })
+    };
+    if let Some(Value::Array(steps)) = edit.get_mut("documentChanges") {
+        steps.retain(|step| step["kind"] != "rename" || !references.iter().any(has_path));
     }
 }
 
@@ -118,6 +120,8 @@ struct Rest {
     asked: Vec<Location>,
     /// At those of these that are still left, the new name takes the old one's place.
     replaced: Vec<Location>,
+    /// The name is a CommonJS export's, which its users' own names for it do not share.
+    is_export: bool,
 }
 
 struct Renaming<'a> {
@@ -158,20 +162,20 @@ impl Renaming<'_> {
             return Ok(None);
         }
         if is_script(language) && !recovered.is_empty() {
-            // An export's name takes all its users along, so the server's `{ b: a }` would not fit.
-            let is_common_js =
-                |place: &Location| self.view.language_of(&place.file) == "javascript";
-            if target.text.as_str()[..target.word().start].ends_with('.')
-                && declared.iter().all(is_common_js)
-            {
+            let is_exported = |place: &Location| {
+                Target::of(self.view, &place.file, place.position)
+                    .is_some_and(|name| commonjs::is_exported(&name))
+            };
+            // The server's edit reaches only some of an export's users.
+            if commonjs::is_member(target) && declared.iter().any(is_exported) {
                 *edit = Value::Null;
-                return Ok(Some(Rest { asked: Vec::new(), replaced: references }));
+                return Ok(Some(Rest { asked: Vec::new(), replaced: references, is_export: true }));
             }
             // After `module.exports = { a: b }` they rightly stay.
             references.retain(|place| is_aliased && !recovered.contains(place));
         }
         let replaced = if is_plain { references.clone() } else { Vec::new() };
-        Ok(Some(Rest { asked: references, replaced }))
+        Ok(Some(Rest { asked: references, replaced, is_export: false }))
     }
 
     /// The edits for the references that `edit` leaves. Aliases that it would make at the border
@@ -192,8 +196,12 @@ impl Renaming<'_> {
         for place in &rest.replaced {
             let Some(reference) = self.left_at(place, &all) else { continue };
             let end = reference.text.position(reference.word().end, self.view.units());
-            let edit =
-                json!({ "range": Range::new(place.position, end), "newText": self.new_name });
+            let new_text = match rest.is_export {
+                true => commonjs::renamed(&reference, self.new_name),
+                false => Some(self.new_name.into()),
+            };
+            let Some(new_text) = new_text else { continue };
+            let edit = json!({ "range": Range::new(place.position, end), "newText": new_text });
             all.entry(files::resolved(&place.file))
                 .or_default()
                 .insert((place.position, end), vec![edit]);
