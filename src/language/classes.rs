@@ -40,7 +40,7 @@ fn listed_bases(source: &str, language: &str) -> Vec<usize> {
 /// As after `Base` in `class C(m.Base[T]):`.
 fn parenthesised_bases(header: &str) -> Vec<usize> {
     let (mut ends, mut open) = (Vec::new(), Vec::new());
-    let (mut is_comment, mut name_end) = (false, None);
+    let (mut is_comment, mut is_keyword, mut name_end) = (false, false, None);
     for (at, character) in
         header.char_indices().take_while(|_| header.trim_start().starts_with("class "))
     {
@@ -49,8 +49,10 @@ fn parenthesised_bases(header: &str) -> Vec<usize> {
             continue;
         }
         if open == ['('] && matches!(character, ',' | '[' | ')') {
-            ends.extend(name_end);
+            ends.extend(name_end.filter(|_| !is_keyword));
         }
+        // From `metaclass=` on there are no bases.
+        is_keyword |= open == ['('] && character == '=';
         name_end = is_word(character).then_some(at + character.len_utf8());
         match character {
             '(' | '[' => open.push(character),
@@ -92,9 +94,12 @@ mod tests {
         {
             assert!(is_heir(header, "python"), "{header}");
         }
-        for other in
-            ["class Sub(list[Box]):", "class Sub:\n  x = f(Box)", "class Sub(A,  # Box,\n):"]
-        {
+        for other in [
+            "class Sub(list[Box]):",
+            "class Sub(metaclass=Box):",
+            "class Sub:\n  x = f(Box)",
+            "class Sub(A,  # Box,\n):",
+        ] {
             assert!(!is_heir(other, "python"), "{other}");
         }
         for header in ["class Sub extends Box {", "class Sub<T extends () => U> extends m.Box<T> {"]

@@ -12,8 +12,8 @@ pub fn exports_of(declared: &Target) -> Vec<Target> {
     let is_export = |mention: &Target| {
         let after = text[mention.word().end..].trim_start();
         is_key_of_list(mention)
-            && (after.starts_with([',', '}']) || after.starts_with(&format!(": {name}")))
-            || is_assigned(mention) && after.starts_with(&format!("= {name}"))
+            && (after.starts_with([',', '}']) || is_followed_by(after, ':', name))
+            || is_assigned(mention) && is_followed_by(after, '=', name)
     };
     let offsets = literals::outside(text, name, "javascript").into_iter();
     offsets
@@ -62,9 +62,19 @@ pub fn renamed(mention: &Target, new_name: &str) -> Option<String> {
 
 /// Whether `name` stands for a module in `text`. Another object's key only holds the same value.
 fn is_module(text: &str, name: &str) -> bool {
-    let bindings =
-        [format!("{name} = require"), format!("{name} from"), format!("exports = {name}")];
-    name == "exports" || bindings.iter().any(|binding| occurrences(text, binding).next().is_some())
+    let is_bound = |at: usize| {
+        let (before, after) = (text[..at].trim_end(), &text[at + name.len()..]);
+        is_followed_by(after, '=', "require")
+            || after.starts_with(" from")
+            || before.strip_suffix('=').is_some_and(|lead| lead.trim_end().ends_with("exports"))
+    };
+    name == "exports" || occurrences(text, name).any(is_bound)
+}
+
+/// Whether `text` starts with `sign` and then `word`, however they are spaced.
+fn is_followed_by(text: &str, sign: char, word: &str) -> bool {
+    let rest = text.trim_start().strip_prefix(sign).map(str::trim_start);
+    rest.is_some_and(|rest| &rest[word_around(rest, 0)] == word)
 }
 
 fn is_assigned(mention: &Target) -> bool {
@@ -74,7 +84,9 @@ fn is_assigned(mention: &Target) -> bool {
 /// As in `module.exports = { total }`.
 fn is_key_of_list(mention: &Target) -> bool {
     let before = &mention.text.as_str()[..mention.word().start];
-    let list = before.rsplit_once("module.exports = {").map(|(_, list)| list);
+    let list = before.rmatch_indices("module.exports").find_map(|(at, start)| {
+        before[at + start.len()..].trim_start().strip_prefix('=')?.trim_start().strip_prefix('{')
+    });
     list.map(|list| literals::code_of(list, "javascript")).is_some_and(|list| {
         let mut depths = list.chars().scan(0, |depth, character| {
             *depth += i32::from("{([".contains(character)) - i32::from("})]".contains(character));

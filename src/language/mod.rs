@@ -15,7 +15,7 @@ pub mod literals;
 mod locality;
 pub mod locations;
 mod lookup;
-mod members;
+pub mod members;
 pub mod mentions;
 pub mod modules;
 pub mod namesakes;

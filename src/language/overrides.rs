@@ -7,8 +7,7 @@ use std::collections::HashSet;
 
 use super::{
     Fault,
-    ancestry::{Ancestry, Class},
-    classes::base_name_ends,
+    ancestry::Ancestry,
     members::{self, Member},
     mentions::texts_with,
     relatives::Relatives,
@@ -24,20 +23,18 @@ pub async fn add(
 ) -> Result<(), Fault> {
     let (view, name) = (usages.view, &declared.name);
     // Special methods are called by syntax, and private names are not inherited.
-    let in_own_file = members::declared(declared.text.as_str(), name);
-    let own = in_own_file.iter().find(|member| member.name_at == declared.word().start);
-    let Some(own) = own.filter(|_| !name.starts_with("__")) else { return Ok(()) };
-    let own = (declared.file.clone(), declared.text.point(own.class_at).line);
+    let mut in_own_file = members::of(view, &declared.file, name).await?;
+    in_own_file.retain(|member| member.name.is_at(declared) && !name.starts_with("__"));
+    let Some(own) = in_own_file.pop() else { return Ok(()) };
 
-    let mut declaring = HashSet::from([own.clone()]);
-    let (mut members, mut baseless) = (vec![(own, declared.clone())], Vec::new());
+    let mut declaring = HashSet::from([own.class.clone()]);
+    let (mut members, mut baseless) = (vec![(own.class, own.name)], Vec::new());
     for (file, text) in texts_with(usages, std::slice::from_ref(name)).await? {
-        for Member { class_at, name_at } in members::declared(text.as_str(), name) {
-            let class: Class = (file.clone(), text.point(class_at).line);
+        for Member { class, name, .. } in members::of(view, &file, name).await? {
             if declaring.insert(class.clone()) {
-                let has_bases = !base_name_ends(&text.as_str()[class_at..], "python").is_empty();
-                let list = if has_bases { &mut members } else { &mut baseless };
-                list.push((class, Target::at(&file, text.clone(), name_at)));
+                let has_bases =
+                    text.line(class.1).is_some_and(|header| header.contains(['(', '[']));
+                (if has_bases { &mut members } else { &mut baseless }).push((class, name));
             }
         }
     }

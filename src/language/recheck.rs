@@ -46,9 +46,7 @@ pub async fn missed(
 ) -> Result<Vec<Location>, Fault> {
     let (target, mut missed) = (targets[0], Vec::new());
     let language = view.language_of(&target.file);
-    // clangd guesses by the name alone where it has not parsed the code.
-    let is_guessed = matches!(language, "c" | "cpp");
-    let is_rechecked = is_guessed || matches!(language, "python" | "rust") || is_script(language);
+    let is_rechecked = matches!(language, "c" | "cpp" | "python" | "rust") || is_script(language);
     if !is_rechecked || unexamined.is_local || !DEFINITION.is_offered(view) {
         return Ok(missed);
     }
@@ -93,7 +91,7 @@ pub async fn missed(
                 answer.found.iter().any(|place| declared.iter().any(|own| is_same(own, place)));
             if wanted == Wanted::Calls && answer.found.contains(&place) {
                 // A declaration looks like a call.
-            } else if is_use && !is_guessed {
+            } else if is_use && !may_be_guessed(view, &mention) {
                 missed.push(place);
             } else if is_use || leads_nowhere(view, &mention, &answer) && !is_prose(view, &mention)
             {
@@ -116,6 +114,12 @@ pub async fn missed(
 fn is_same(left: &Location, right: &Location) -> bool {
     let real = |place: &Location| paths::canonical_once_created(&place.file);
     left.position == right.position && (left.file == right.file || real(left) == real(right))
+}
+
+/// clangd goes by the name alone in code that it has not parsed, and pyrefly takes a keyword
+/// argument for a dataclass's field whatever its `__init__` is.
+fn may_be_guessed(view: &View, mention: &Target) -> bool {
+    matches!(view.language_of(&mention.file), "c" | "cpp") || is_keyword(view, mention)
 }
 
 fn leads_nowhere(view: &View, mention: &Target, answer: &Locations) -> bool {

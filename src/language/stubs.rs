@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use bifrost_actors::backend::View;
 
 use super::{
-    Fault,
+    Fault, members,
     symbols::{self, Symbol},
     target::Target,
 };
@@ -14,6 +14,14 @@ use super::{
 pub async fn twins(view: &View, declared: &Target) -> Result<Vec<Target>, Fault> {
     let mut twins = Vec::new();
     let Some(twin) = twin_of(&declared.file) else { return Ok(twins) };
+    let mut own = members::of(view, &declared.file, &declared.name).await?;
+    own.retain(|member| member.name.is_at(declared));
+    if let Some(own) = own.pop() {
+        view.open(&twin)?;
+        let mut members = members::of(view, &twin, &declared.name).await?;
+        members.retain(|member| member.class_name == own.class_name);
+        return Ok(members.into_iter().map(|member| member.name).chain([own.name]).collect());
+    }
     let offset = declared.offset;
     let is_def = declared.text.as_str()[..offset].ends_with("def ");
     let outline = symbols::of(view, &declared.file).await?;

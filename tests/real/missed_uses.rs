@@ -29,7 +29,7 @@ fn check_no_override_is_made(project: &Project, file: &str) {
 mod python {
     use super::*;
 
-    crate::for_each_server!([pyright: PYRIGHT, pyrefly: PYREFLY, ty: TY] [a_use_on_an_unknown_type_is_listed, a_stub_and_its_module_are_renamed_together, an_attribute_is_followed_into_a_subclass, nested_calls_and_decorators_count, a_use_through_a_linked_folder_is_renamed]);
+    crate::for_each_server!([pyright: PYRIGHT, pyrefly: PYREFLY, ty: TY] [a_use_on_an_unknown_type_is_listed, a_stub_and_its_module_are_renamed_together, an_attribute_is_followed_into_a_subclass, nested_calls_and_decorators_count, a_use_through_a_linked_folder_is_renamed, a_rename_keeps_members_with_their_own_kind]);
 
     fn a_use_on_an_unknown_type_is_listed(fixture: &'static Fixture) {
         let source = "class Job:\n    def finish(self): ...\ndef stop(job):\n    'finish it'\n    print(finish=1)  # finish\n    job.finish()\n";
@@ -81,6 +81,19 @@ mod python {
         for (path, text) in files {
             assert_file(&project, path, &text.replace("levy", "duty"));
         }
+    }
+
+    fn a_rename_keeps_members_with_their_own_kind(fixture: &'static Fixture) {
+        let source = "import json\nclass Coder(json.JSONEncoder):\n    def default(self, o): return 5\n\
+            class Registry(type):\n    label = 'a'\nclass User(metaclass=Registry):\n    def __init__(self):\n        self.label = 'b'\n\
+            class Admin(User):\n    def promote(self):\n        self.rank = 1\n";
+        let project = fixture.start_with(&[("kinds.py", source)]);
+        let refusal =
+            |line, old, new| project.mcp.error("refactor", rename("kinds.py", line, old, new));
+        assert_has(&refusal(3, "default", "fallback"), &["a library's base class"]);
+        assert_has(&refusal(8, "label", "rank"), &["already in use at kinds.py:11:"]);
+        project.mcp.ok("refactor", rename("kinds.py", 5, "label", "tag"));
+        assert_file(&project, "kinds.py", &source.replacen("label", "tag", 1));
     }
 
     fn nested_calls_and_decorators_count(fixture: &'static Fixture) {
@@ -148,9 +161,10 @@ fn a_cpp_rename_makes_no_override() {
 
 #[test]
 fn rust_is_followed_through_shared_modules_and_macros() {
-    let user = "mod common;\n#[test]\nfn works() { common::set_up(); }\n";
+    let user = "mod common;\n#[test]\nfn works() { common::set_up(); }\n\
+        fn port(port: u8) -> u8 { common::Config { port }.port }\n";
     let project = RUST_ANALYZER.start_with(&[
-        ("tests/common/mod.rs", "pub fn set_up() {}\n"),
+        ("tests/common/mod.rs", "pub fn set_up() {}\npub struct Config { pub port: u8 }\n"),
         ("tests/a.rs", user),
         ("tests/b.rs", user),
         ("tests/odd.rs", "#[path = \"other/file.rs\"]\nmod odd;\nfn user() { odd::far(); }\n"),
@@ -161,8 +175,10 @@ fn rust_is_followed_through_shared_modules_and_macros() {
         project.lsp("incomingCalls", "tests/common/mod.rs", json!({ "symbol": "set_up" }));
     assert_has(&callers, &["2 results for"]);
     project.mcp.ok("refactor", rename("tests/common/mod.rs", 1, "set_up", "prepare"));
+    project.mcp.ok("refactor", rename("tests/common/mod.rs", 2, "port", "door"));
+    let renamed = user.replace("set_up", "prepare").replace("{ port }.port", "{ door: port }.door");
     for file in ["tests/a.rs", "tests/b.rs"] {
-        assert_file(&project, file, &user.replace("set_up", "prepare"));
+        assert_file(&project, file, &renamed);
     }
 
     project.mcp.ok("refactor", rename("tests/odd.rs", 3, "odd", "even"));

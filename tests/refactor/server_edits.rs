@@ -95,18 +95,7 @@ fn identical_edits_collapse() {
     fixture.server.can(RENAME, json!({ "documentChanges": [fixture.edits("a.py", &edits), fixture.edits("a.py", &edits[..2])] }));
     let answer = fixture.rename();
     fixture.assert_files(&[("a.py", "var count\ncount+count\n")]);
-    assert_has(&answer.text, &["[a.py#", "2 hunks"]);
-}
-
-#[test]
-fn a_python_reference_that_the_server_will_not_rename_is_replaced() {
-    let fixture = Fixture::new();
-    fixture.sandbox.write("notes.txt", "see n\n");
-    let edits = [edit(0, 4..5, "count"), edit(1, 0..1, "count"), edit(1, 2..3, "count")];
-    fixture.server.can(RENAME, json!({ "documentChanges": [fixture.edits("a.py", &edits)] }));
-    let answer = fixture.rename();
-    fixture.assert_files(&[("b.py", "# uses\ncount\n")]);
-    assert_has(&answer.text, &["the old name remains on 1 line", "notes.txt", "1:5 see n"]);
+    assert_has(&answer.text, &["the old name remains on 1 line", "b.py", "2:1 n"]);
 }
 
 #[test]

@@ -2,7 +2,8 @@
 //!
 //! Servers do not check this, and the result often compiles and means something else.
 
-use super::inherited;
+use bifrost_actors::backend::View;
+
 use crate::language::{
     Fault,
     features::if_supported,
@@ -10,19 +11,15 @@ use crate::language::{
     locations::Location,
     symbols::{self, Symbol},
     target::Target,
-    usages::Usages,
     words::is_keyword_argument,
 };
 
-/// A place where `new_name` already stands in the same scope as one of the target's sorted
-/// `references`, or in a related class.
+/// A place where `new_name` already stands in the same scope as one of the sorted `references`.
 pub async fn find(
-    usages: Usages<'_>,
-    target: &Target,
+    view: &View,
     references: &[Location],
     new_name: &str,
 ) -> Result<Option<Target>, Fault> {
-    let view = usages.view;
     for in_file in references.chunk_by(|left, right| left.file == right.file).collect::<Vec<_>>() {
         let file = &in_file[0].file;
         let Ok(source) = view.source(file) else { continue };
@@ -52,7 +49,7 @@ pub async fn find(
             return Ok(Some(Target::at(file, text.clone(), at)));
         }
     }
-    inherited::find(usages, target, new_name).await
+    Ok(None)
 }
 
 /// The names of the declarations around `offset`, and whether the innermost is a function. A member

@@ -11,7 +11,11 @@ use lsp_types::{Position, Range};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Job, Outcome, Proposal, ask_for_edit, clashes, leftovers::OldName};
+use super::{
+    Job, Outcome, Proposal, ask_for_edit, clashes,
+    inherited::{self, Conflict},
+    leftovers::OldName,
+};
 use crate::{
     Error,
     edit::{Plan, files},
@@ -61,15 +65,15 @@ pub(super) async fn propose(
     unexamined.note(&target.name, &mut scope);
     request.require_whole(view, &scope, !unexamined.is_empty())?;
     let references = references.sorted().without_deleted(&site.tree).found;
-    if !request.force
-        && new_name != target.name
-        && let Some(clash) = clashes::find(usages, &target, &references, new_name).await?
-    {
-        let place = format!("{}:{}", call.shown(&clash.file), clash.point());
-        return Err(refuse(&format!(
-            "`{new_name}` is already in use at {place}, where the two could be confused. Choose \
-             another name, or pass `force`."
-        )));
+    if !request.force && new_name != target.name {
+        let mut renamed = references.clone();
+        if is_script(view.language_of(file)) {
+            // The users of a CommonJS export keep their own names for it.
+            renamed.retain(|place| !unexamined.recovered.contains(place));
+        }
+        if let Some(objection) = objection(usages, &renamed, &target.name, new_name).await? {
+            return Err(refuse(&objection));
+        }
     }
 
     let renaming = Renaming { view, old_name: &target.name, new_name };
@@ -98,6 +102,32 @@ pub(super) async fn propose(
         false => OldName::anywhere(call, site, target.name).await?,
     };
     Ok(Proposal { scope, outcome: Outcome::Plan(plan, Some(old_name)) })
+}
+
+/// Why the rename could change what the code means.
+async fn objection(
+    usages: Usages<'_>,
+    references: &[Location],
+    old_name: &str,
+    new_name: &str,
+) -> Result<Option<String>, Fault> {
+    let conflict = match clashes::find(usages.view, references, new_name).await? {
+        Some(clash) => Some(Conflict::Joins(clash)),
+        None => inherited::find(usages, references, old_name, new_name).await?,
+    };
+    let place = |other: Target| format!("{}:{}", usages.call.shown(&other.file), other.point());
+    Ok(conflict.map(|conflict| match conflict {
+        Conflict::Joins(other) => format!(
+            "`{new_name}` is already in use at {}, where the two could be confused. Choose \
+             another name, or pass `force`.",
+            place(other)
+        ),
+        Conflict::Leaves(other) => format!(
+            "`{old_name}` is also a member of a library's base class, at {}, which would no \
+             longer use it. To go ahead all the same, pass `force`.",
+            place(other)
+        ),
+    }))
 }
 
 /// rust-analyzer moves a module's file even where `#[path]` names it.
@@ -148,8 +178,8 @@ impl Renaming<'_> {
         let (lists, language) = (text_edits(edit), self.view.language_of(&target.file));
         let is_aliased =
             lists.iter().flat_map(|(_, edits)| items(edits)).any(|edit| self.makes_alias(edit));
-        let is_plain = language == "python" || self.view.blindspots().rename;
-        if lists.is_empty() || !is_aliased && !is_plain && recovered.is_empty() {
+        let (is_python, is_blind) = (language == "python", self.view.blindspots().rename);
+        if lists.is_empty() || !is_aliased && !is_python && !is_blind && recovered.is_empty() {
             return Ok(None);
         }
         // For another package's symbol, an alias is all that can be had.
@@ -174,7 +204,8 @@ impl Renaming<'_> {
             // After `module.exports = { a: b }` they rightly stay.
             references.retain(|place| is_aliased && !recovered.contains(place));
         }
-        let replaced = if is_plain { references.clone() } else { Vec::new() };
+        let mut replaced = references.clone();
+        replaced.retain(|place| is_blind || is_python && recovered.contains(place));
         Ok(Some(Rest { asked: references, replaced, is_export: false }))
     }
 
@@ -188,6 +219,12 @@ impl Renaming<'_> {
             let Some(reference) = self.left_at(place, &all).filter(|_| room > 0) else { continue };
             room -= 1;
             self.view.open(&place.file)?;
+            // A Rust shorthand is a field and a variable at once, and the variable would be renamed.
+            if self.view.language_of(&place.file) == "rust"
+                && reference.ask(self.view, DEFINITION).await?.found.len() > 1
+            {
+                continue;
+            }
             match RENAME.ask(self.view, self.params(&reference)).await {
                 Err(Fault::Backend(backend::Error::Rejected { .. })) => {}
                 further => self.gather(&mut further?, &mut all)?,
