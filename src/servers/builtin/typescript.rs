@@ -146,6 +146,10 @@ fn prepare_tsc(launch: &mut Launch, context: &Context) -> Result<(), String> {
 }
 
 fn note_bases(launch: &mut Launch, context: &Context) {
+    // Finding them takes a walk, which a preview can do without.
+    if !context.will_start {
+        return;
+    }
     // A package without a tsconfig is part of the project above it.
     let above = context.site.folders().flat_map(bases::of_typescript_folder);
     launch.base_files = above.chain(bases::of_typescript_root(&context.site.root)).collect();
