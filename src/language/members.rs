@@ -63,7 +63,7 @@ fn in_python(text: &str, name: &str) -> Vec<(usize, usize)> {
     let code = literals::code_of(text, "python");
     let (mut members, mut blocks) = (Vec::new(), Vec::<Block>::new());
     let (mut start, mut depth, mut is_continued) = (0, 0_usize, false);
-    for line in code.split_inclusive('\n') {
+    for line in code.split_inclusive(['\n', '\r']) {
         let (statement, line_at) = (line.trim_start(), start);
         let indentation = line.len() - statement.len();
         start += line.len();
@@ -101,7 +101,7 @@ fn in_python(text: &str, name: &str) -> Vec<(usize, usize)> {
         }
         depth += line.matches(['(', '[', '{']).count();
         depth = depth.saturating_sub(line.matches([')', ']', '}']).count());
-        is_continued = line.trim_end().ends_with('\\');
+        is_continued = line.trim_end().ends_with('\\') || is_continued && line == "\n";
     }
     members
 }
@@ -114,6 +114,7 @@ mod tests {
         for body in [
             "  def size(self): ...",
             "  a = size = 1",
+            "  a = 1\r  size = 1",
             "  def f(self):\n    self.size, self.a = 1, 2",
             "  a = f(\n    b,\n  )\n  size: int",
             "  '''(\nmargin'''\n# margin\n  if a:\r\n    size = 1",
@@ -127,6 +128,7 @@ mod tests {
             "  def f(self):\n    self.size == 1",
             "  pass\ntry:\n    size = 5",
             "  a = size",
+            "  def f(self):\r\n    a = \\\r\n  size = 1",
             "  if size: a = 1",
             "  a = f(b, size=1)",
         ] {
