@@ -275,3 +275,19 @@ fn a_variable_that_the_server_takes_for_a_rust_module_is_left_alone() {
     fixture.mcp.ok("refactor", request);
     fixture.assert_files(&[("a.py", "mod count\ncount::x\nlet n\nn.y\n")]);
 }
+
+#[test]
+fn a_refactoring_past_the_size_limit_is_refused() {
+    check_refused(
+        |it| {
+            for number in 0..9 {
+                let name = format!("data/{number}.txt");
+                it.sandbox.write(&name, "text\n".repeat(2000));
+                let file = std::fs::File::options().write(true).open(it.sandbox.dir.join(name));
+                file.unwrap().set_len(60 << 20).unwrap();
+            }
+            json!({ "documentChanges": [{ "kind": "delete", "uri": it.uri("data") }] })
+        },
+        "over 512 MiB",
+    );
+}
