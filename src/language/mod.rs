@@ -11,6 +11,7 @@ pub mod commonjs;
 pub mod declaration;
 pub mod features;
 pub mod folder;
+mod heirs;
 pub mod literals;
 mod locality;
 pub mod locations;

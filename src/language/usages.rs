@@ -7,6 +7,7 @@ use bifrost_actors::backend::View;
 use super::{
     Fault, blindspots, calls,
     features::{IMPLEMENTATION, REFERENCES},
+    heirs,
     locations::Locations,
     mentions::complete,
     namesakes,
@@ -114,7 +115,7 @@ impl Usages<'_> {
                 continue;
             }
             let (uses, unexamined) = Box::pin(self.references(&class)).await?;
-            classes.extend(relatives::heirs(self.view, &uses, constructor).await?);
+            classes.extend(heirs::inheriting(self.view, &uses, constructor).await?);
             merge(&mut found, (blindspots::calls(self.view, uses).await?, unexamined));
         }
         Ok(found)

@@ -2,6 +2,7 @@
 
 mod actions;
 mod clashes;
+mod follow_up;
 mod format;
 mod imports;
 mod inherited;
