@@ -11,8 +11,9 @@ pub fn exports_of(declared: &Target) -> Vec<Target> {
     let (text, name) = (declared.text.as_str(), &declared.name);
     let is_export = |mention: &Target| {
         let after = text[mention.word().end..].trim_start();
-        is_key_of_list(mention)
-            && (after.starts_with([',', '}']) || is_followed_by(after, ':', name))
+        // `is_key_of_list` reads the file up to the mention, so it comes last.
+        (after.starts_with([',', '}']) || is_followed_by(after, ':', name))
+            && is_key_of_list(mention)
             || is_assigned(mention) && is_followed_by(after, '=', name)
     };
     let offsets = literals::outside(text, name, "javascript").into_iter();
