@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use bifrost_actors::journal;
 use tokio::time::timeout_at;
 
 use super::{MAX_PATH_BYTES, checkout, recovery};
@@ -46,6 +47,13 @@ pub async fn admit_and<T: Send + 'static>(
 ) -> Result<T> {
     // The tool refuses such a path in its own words, and each of its parts would cost a look-up.
     subject.paths.retain(|path| path.as_os_str().len() <= MAX_PATH_BYTES);
+    // A hand-over takes ten times as long as a look at one path in the launch directory.
+    if let [path] = &subject.paths[..]
+        && call.absolute(path).starts_with(&call.dir)
+        && journal::has_no_claim(&call.bifrost.home)
+    {
+        return checkout::guard(call, &subject).map(|()| look(call, &subject));
+    }
     let (looking, changes) = (call.clone(), subject.changes);
     let looked = blocking(move || {
         checkout::guard(&looking, &subject)?;

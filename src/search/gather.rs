@@ -80,6 +80,8 @@ pub struct Candidate {
     pub path: PathBuf,
     /// Named by the caller, and so searched whatever it holds.
     pub named: bool,
+    /// The index has found that it is not binary.
+    pub is_text: bool,
     root: usize,
 }
 
@@ -181,6 +183,7 @@ pub async fn gather<T: Send + 'static>(
                 gathered.files.push(Candidate {
                     path: root.path.clone(),
                     named: true,
+                    is_text: false,
                     root: number,
                 });
                 gathered.selected += 1;
@@ -254,7 +257,7 @@ impl Walk<'_> {
         }
         self.note_skipped(folder, path);
         // Most files are ruled out and only counted, so their paths are not worth making.
-        let by_name = selection.goes_by_name();
+        let (takes_all, by_name) = (selection.takes_all(), selection.goes_by_name());
         for file in &folder.files {
             let ruled_out = match (file.content, shortlist) {
                 (Content::Filtered(slot), Some(shortlist)) => !shortlist.passed.holds(slot),
@@ -265,7 +268,8 @@ impl Walk<'_> {
             }
             if ruled_out && by_name {
                 let name = &*file.name;
-                let is_taken = selection.may_take(name) && selection.takes_file(path, name, &[]);
+                let is_taken =
+                    takes_all || selection.may_take(name) && selection.takes_file(path, name, &[]);
                 self.gathered.selected += usize::from(is_taken);
                 continue;
             }
@@ -274,12 +278,14 @@ impl Walk<'_> {
             if self.reads && file.content == Content::Binary {
                 self.gathered.skipped.binary.add(self.root.shown(&path));
             } else if !ruled_out {
-                self.gathered.files.push(Candidate { path, named: false, root: self.number });
+                let is_text = matches!(file.content, Content::Filtered(_));
+                let candidate = Candidate { path, named: false, is_text, root: self.number };
+                self.gathered.files.push(candidate);
             }
         }
         for below in &folder.folders {
             if let Some(count) = shortlist
-                .filter(|_| selection.takes_all() || self.scope.is_for_mentions)
+                .filter(|_| takes_all || self.scope.is_for_mentions)
                 .and_then(|shortlist| shortlist.rules_out(below))
             {
                 self.gathered.selected += count;

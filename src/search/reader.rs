@@ -152,7 +152,7 @@ impl Reader {
             _ => return Ok(()),
         };
         let head = fill(&mut file, &mut self.head).map_err(Unsearched::Unreadable)?;
-        if !candidate.named && is_binary(head) {
+        if !candidate.named && !candidate.is_text && is_binary(head) {
             return Err(Unsearched::Binary);
         }
         let Self { pattern, searcher, only_matching, detail, stop, .. } = self;

@@ -112,13 +112,7 @@ impl<'a> Question<'a> {
         let mut backend = None;
         let answer = timeout_at(self.call.deadline, self.attempts(&mut backend, work)).await;
         if let Some(backend) = &backend {
-            events::emit(
-                events::Kind::Request,
-                &backend.launch().key,
-                backend.pid(),
-                self.operation,
-                Some(began.elapsed()),
-            );
+            log_request(backend, self.operation, began.elapsed());
         }
         answer.unwrap_or_else(|_| {
             let state = if backend.is_some_and(|backend| backend.is_ready()) {
@@ -139,25 +133,26 @@ impl<'a> Question<'a> {
         last: &mut Option<Backend>,
         work: impl Fn(Session) -> Work,
     ) -> Result<T, Unanswered> {
-        let left = self.call.deadline.saturating_duration_since(Instant::now());
+        let began = Instant::now();
+        let left = self.call.deadline.saturating_duration_since(began);
         let patience = self.call.deadline - (left / 8).min(MAX_RESERVE);
         let mut has_crashed = false;
         for _ in 0..=MAX_FRESH_STARTS {
             let lease = self.lease().await?;
-            let backend = last.insert(Backend::clone(&lease));
+            let backend = &*last.insert(Backend::clone(&lease));
             let mut may_retry = true;
             let attempt = async {
-                let view = lease.view(self.access.clone(), patience).await?;
+                let view = lease.view(self.access.clone(), began, patience).await?;
                 let session = Session::new(self.call, self.site, view);
                 let answer = work(session.clone()).await;
                 may_retry = session.may_retry();
                 let answer = answer?;
                 Ok((!may_retry || !session.view.is_outdated().await?).then_some(answer))
             };
-            let fault = match attempt.await {
-                Ok(Some(answer)) => return Ok(answer),
-                Ok(None) => continue,
-                Err(fault) => fault,
+            let fault = match tokio::join!(attempt, self.keeps_environment(backend)) {
+                (Ok(None), _) | (_, false) => continue,
+                (Ok(Some(answer)), _) => return Ok(answer),
+                (Err(fault), _) => fault,
             };
             match fault {
                 Fault::Tool(error) => return Err(error.into()),
@@ -197,10 +192,7 @@ impl<'a> Question<'a> {
         let (bifrost, supervisor) = (&self.call.bifrost, self.call.supervisor());
         let running = supervisor.running(&self.site.key(), self.site.trust.trusted).await;
         if let Some(lease) = running.map_err(Error::from)? {
-            if lease.launch().environment == servers::environment(self.call, self.site) {
-                return Ok(lease);
-            }
-            lease.stop("was started before the project's environment changed");
+            return Ok(lease);
         }
         if !self.call.starts_servers {
             return Err(self.error(Kind::NotRunning, "the server is not running.".into()));
@@ -210,6 +202,17 @@ impl<'a> Question<'a> {
         let launch = resolved.map_err(Unanswered::Server)?.launch;
         let limits = bifrost.families()?.config.limits();
         Ok(supervisor.backend(launch, limits).await.map_err(Error::from)?)
+    }
+
+    /// Stops `backend` unless its environment is still the project's. The look takes dozens of
+    /// system calls, so it is made while the server works on the attempt's first request.
+    async fn keeps_environment(&self, backend: &Backend) -> bool {
+        tokio::task::yield_now().await;
+        let is_kept = backend.launch().environment == servers::environment(self.call, self.site);
+        if !is_kept {
+            backend.stop("was started before the project's environment changed");
+        }
+        is_kept
     }
 
     fn failure(&self, backend: &Backend, ending: &Ending) -> Unanswered {
@@ -234,6 +237,15 @@ impl<'a> Question<'a> {
     fn error(&self, kind: Kind, message: String) -> Unanswered {
         Unanswered::Server(Failure { kind, message, backend: Some(self.site.key()) })
     }
+}
+
+/// Waking the log's thread takes as long as a quick answer, which therefore goes first.
+fn log_request(backend: &Backend, operation: &str, took: Duration) {
+    let (launch, pid, operation) = (backend.launch().clone(), backend.pid(), operation.to_owned());
+    tokio::spawn(async move {
+        tokio::task::yield_now().await;
+        events::emit(events::Kind::Request, &launch.key, pid, &operation, Some(took));
+    });
 }
 
 /// The canonical path of the source file that a caller named, and its site.

@@ -63,10 +63,16 @@ pub trait Tool:
 impl Call {
     /// Carries out `request`.
     pub async fn run<T: Tool>(&self, request: T) -> Result<T::Output> {
-        if let Some(subject) = request.subject() {
-            let checkouts = edit::admit_and(self, subject, crate::check::checkouts_of).await?;
-            crate::check::note_use(self, checkouts).await;
+        let checkouts = match request.subject() {
+            Some(subject) => edit::admit_and(self, subject, crate::check::checkouts_of).await?,
+            None => Default::default(),
+        };
+        let noted = crate::check::note_use(self, checkouts);
+        // A server can start while the baseline is taken, which only a change could spoil.
+        if T::NAME == Lsp::NAME {
+            return tokio::join!(noted, request.run(self)).1;
         }
+        noted.await;
         request.run(self).await
     }
 }

@@ -96,8 +96,8 @@ impl Coverage {
     /// Every change on disk that the server has not been told of, under each path that it may know
     /// the file by. An error says why only a new server can be current.
     ///
-    /// `asked` are the files that the call is about. It is `None` for the call that started the
-    /// server, which need not wait until the project's imports are known.
+    /// `asked` are the files that the call is about. It is `None` for a call that is older than
+    /// the server, which need not wait until the project's imports are known.
     pub async fn pending(
         &mut self,
         backend: &Backend,

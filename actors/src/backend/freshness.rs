@@ -49,7 +49,12 @@ impl Freshness {
         backend: &Backend,
         asked: Option<&[PathBuf]>,
     ) -> Result<Pending, Error> {
-        match self.coverage.pending(backend, asked).await {
+        let pending = tokio::select! {
+            biased;
+            pending = self.coverage.pending(backend, asked) => pending,
+            error = backend.ended() => return Err(error),
+        };
+        match pending {
             Ok(pending) => Ok(pending),
             Err(reason) => Err(restart(backend, reason).await),
         }

@@ -242,7 +242,7 @@ impl Imported {
         self.outdated = self.outdated.or(added.has_changed.then_some(PACKAGES_CHANGED));
         let files = added.files.par_iter().filter(|_| depth == Depth::Package);
         let leads: HashSet<_> =
-            files.flat_map_iter(|it| leads_in(launch, it, PACKAGE_FILE_BYTES)).collect();
+            files.filter_map(|it| leads_in(launch, it, PACKAGE_FILE_BYTES)).flatten_iter().collect();
         let mut packages: Vec<_> =
             leads.into_iter().filter(|it| matches!(it, Lead::Package(_))).collect();
         packages.sort();
@@ -277,9 +277,10 @@ impl Leads {
                     self.all.insert(lead.clone());
                     lead
                 };
-                let found: Vec<_> = found.into_iter().map(shared).collect();
+                let exists = found.is_some();
+                let found: Vec<_> = found.into_iter().flatten().map(shared).collect();
                 has_changed |= *self.by_file.get(file).unwrap_or(&Vec::new()) != found;
-                match file.exists() {
+                match exists {
                     true => self.by_file.insert(file.clone(), found),
                     false => self.by_file.remove(file),
                 };
@@ -292,16 +293,19 @@ impl Leads {
     }
 }
 
-fn leads_in(launch: &Launch, file: &Path, limit: u64) -> Vec<Lead> {
-    let Some(imports) = launch.imports.as_ref().filter(|_| file.is_file()) else {
-        return Vec::new();
+/// `None` if `file` does not exist.
+fn leads_in(launch: &Launch, file: &Path, limit: u64) -> Option<Vec<Lead>> {
+    let found = file.metadata().ok()?;
+    let Some(imports) = launch.imports.as_ref().filter(|_| found.is_file()) else {
+        return Some(Vec::new());
     };
-    let mut bytes = Vec::new();
-    _ = File::open(file).and_then(|file| file.take(limit).read_to_end(&mut bytes));
+    let size = found.len().min(limit);
+    let mut bytes = Vec::with_capacity(size as usize);
+    _ = File::open(file).and_then(|file| file.take(size).read_to_end(&mut bytes));
     let mut leads = imports.leads(file, &text::decode(&bytes));
     leads.sort();
     leads.dedup();
-    leads
+    Some(leads)
 }
 
 /// Whether `file` is one of the server's sources or project files.

@@ -113,6 +113,8 @@ struct Shared {
     freshness: Arc<tokio::sync::Mutex<Freshness>>,
     /// Held exclusively while the server has text that other calls must not see.
     gate: Arc<RwLock<()>>,
+    /// The process starts after this.
+    created_at: Instant,
     last_used: Mutex<Instant>,
     has_answered: AtomicBool,
     /// See [`Backend::surroundings`].
@@ -126,7 +128,7 @@ impl Backend {
         watcher: Watcher,
         supervisor: Supervisor,
     ) -> Result<Self, SpawnErr> {
-        let parent = supervisor.cell();
+        let (parent, created_at) = (supervisor.cell(), Instant::now());
         // Before the process starts, so that no change falls between its reading and our watching.
         let freshness = Arc::new(
             Freshness::new(Coverage::new(launch.clone(), watcher.clone(), supervisor)).into(),
@@ -152,7 +154,8 @@ impl Backend {
             resolved_in,
             freshness,
             gate: Arc::default(),
-            last_used: Instant::now().into(),
+            created_at,
+            last_used: created_at.into(),
             has_answered: false.into(),
             surroundings: fastrand::u64(..).into(),
         }));
@@ -257,14 +260,7 @@ impl Backend {
 
     pub(crate) fn lease(&self) -> Lease {
         self.0.common.leases.fetch_add(1, Ordering::Relaxed);
-        Lease { backend: self.clone(), is_first: false }
-    }
-
-    /// The lease of the call that the server was just started for.
-    pub(crate) fn first_lease(&self) -> Lease {
-        let mut lease = self.lease();
-        lease.is_first = true;
-        lease
+        Lease { backend: self.clone() }
     }
 
     /// Ends the server, for a `reason` that is no fault of its own.
@@ -390,7 +386,6 @@ impl Drop for CancelOnDrop<'_> {
 /// A backend in use by a call, which keeps it from being evicted.
 pub struct Lease {
     backend: Backend,
-    is_first: bool,
 }
 
 impl std::ops::Deref for Lease {

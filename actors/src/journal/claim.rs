@@ -58,6 +58,14 @@ pub fn claims(home: &Path) -> Result<Vec<Claim>, Error> {
     Claim::all(&Store::new(home), None)
 }
 
+/// Whether [`claims`] is sure to find none. It reads no record.
+pub fn has_no_claim(home: &Path) -> bool {
+    let store = Store::new(home);
+    let is_empty = |mut listing: fs::ReadDir| listing.next().is_none();
+    !store.folder.join("pending").exists()
+        && fs::read_dir(store.claims()).map_or_else(|error| is_absent(&error), is_empty)
+}
+
 impl Claim {
     fn new(record: Record, folder: PathBuf) -> Self {
         let id = record.id.clone();

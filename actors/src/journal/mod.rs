@@ -26,7 +26,7 @@ use std::{
 };
 
 pub use actor::Journal;
-pub use claim::{Claim, Holder, claims};
+pub use claim::{Claim, Holder, claims, has_no_claim};
 pub use disk::{check_folder_of, check_replaceable, open_regular};
 pub use record::{Access, Digest, Entry, Record, WholeRecord, digest};
 pub use rollback::{Cause, Left, Unsettled};

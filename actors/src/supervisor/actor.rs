@@ -144,7 +144,7 @@ impl State {
                 let key = SlotKey::of(&launch);
                 let lease = match self.running(&key).await? {
                     Some(lease) => lease,
-                    None => self.spawn(Arc::from(launch), None).await?.first_lease(),
+                    None => self.spawn(Arc::from(launch), None).await?.lease(),
                 };
                 client.inspect(|client| self.pool.note_use(&key, *client));
                 self.pool.sweep();

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     languages::{Audience, Document, Resolution, Resolver},
-    syntax::{Import, Item},
+    syntax::{Import, Item, Role},
 };
 
 pub struct Node {
@@ -121,7 +121,8 @@ impl Link {
 fn is_used_whole(document: &Document, import: &Import, local: Option<&str>) -> bool {
     let Some(local) = local else { return true };
     let uses = document.facts.identifiers.iter().filter(|it| document.at(&it.span) == local);
-    let mut uses = uses.filter(|it| !import.span.contains(&it.span.start));
+    let is_variable = |role: &Role| matches!(role, Role::Variable | Role::Shorthand | Role::Unknown);
+    let mut uses = uses.filter(|it| is_variable(&it.role) && !import.span.contains(&it.span.start));
     uses.any(|it| !document.source()[it.span.end..].starts_with(['.', ':']))
 }
 

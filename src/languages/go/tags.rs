@@ -1,7 +1,7 @@
 //! The build tags to load a Go project with, so that files such as integration tests take part.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     fs::File,
     io::{BufRead, BufReader, Read},
     path::{Path, PathBuf},
@@ -47,11 +47,22 @@ pub fn additive(root: &Path) -> BTreeSet<String> {
         let all = constrained.get(file).into_iter().flat_map(|expression| words(expression));
         all.filter(|tag| tags.contains(tag)).collect::<Vec<_>>()
     };
-    let tagged = constrained.keys().filter(|file| !own_tags(file).is_empty());
-    let folders: BTreeSet<_> = tagged.map(|file| file.parent()).collect();
-    let siblings = files.par_iter().filter(|file| folders.contains(&file.parent()));
+    let tagged = files.par_iter().filter(|file| !own_tags(file).is_empty());
+    let tagged: Vec<_> = tagged.map(|file| (file, declared(file, |_| true))).collect();
+    let mut wanted = HashMap::<_, HashSet<&str>>::new();
+    for (file, names) in &tagged {
+        let last_words = names.iter().filter_map(|name| words(name).last());
+        wanted.entry(file.parent()).or_default().extend(last_words);
+    }
+    // The server waits for this, so a file is parsed only if it has one of those words.
+    let sibling = |file| {
+        let wanted = wanted.get(&PathBuf::as_path(file).parent())?;
+        Some((file, declared(file, |text| words(text).any(|word| wanted.contains(word)))))
+    };
+    let siblings = files.par_iter().filter(|file| own_tags(file).is_empty());
+    let siblings: Vec<_> = siblings.filter_map(sibling).collect();
     let mut declaring = HashMap::<_, Vec<&PathBuf>>::new();
-    for (file, names) in siblings.map(|file| (file, declared(file))).collect::<Vec<_>>() {
+    for (file, names) in tagged.into_iter().chain(siblings) {
         names
             .into_iter()
             .for_each(|name| declaring.entry((file.parent(), name)).or_default().push(file));
@@ -72,9 +83,11 @@ fn constraint(file: &Path) -> Option<String> {
     })
 }
 
-/// The names that `file` adds to its package, with their types for methods.
-fn declared(file: &Path) -> Vec<String> {
-    let Ok(source) = Source::read(file) else { return Vec::new() };
+/// The names that `file` adds to its package, with their types for methods, if its text
+/// `matters`.
+fn declared(file: &Path, matters: impl Fn(&str) -> bool) -> Vec<String> {
+    let source = Source::read(file).ok().filter(|source| matters(source.text.as_str()));
+    let Some(source) = source else { return Vec::new() };
     let document = crate::languages::Document::parse(file, source.text, &Go as &dyn Language);
     let is_tests = document
         .source()

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::{environment, exclusions, standard_library};
 use crate::{
-    languages::servers::{Context, leads::captured},
+    languages::servers::Context,
     paths,
     syntax::words::words,
     workspace::{
@@ -25,7 +25,7 @@ use crate::{
 /// folder watched.
 static STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
     let names = r"(?:\([^)]*\)|(?:\\\r?\n|[^\n#;])*)";
-    let pattern = format!(r"(?m)(?:^|[:;])[ \t]*((?:from[ \t]+[^\s]+[ \t]+)?import[ \t]*{names})");
+    let pattern = format!(r"(?m)(?:^|[:;])[ \t]*(?:from[ \t]+[^\s]+[ \t]+)?import[ \t]*{names}");
     Regex::new(&pattern).expect("a valid pattern")
 });
 /// The settings, of any server, that list folders to import from.
@@ -105,7 +105,7 @@ impl Imports for Modules {
 
     fn leads(&self, file: &Path, text: &str) -> Vec<Lead> {
         let (mut leads, is_own) = (Vec::new(), self.is_own(file));
-        for statement in captured(&STATEMENT, text) {
+        for statement in statements(text) {
             let modules: Vec<_> = match statement.strip_prefix("from") {
                 Some(rest) => vec![rest.trim_start()],
                 None => statement["import".len()..].split(',').map(str::trim_start).collect(),
@@ -125,6 +125,18 @@ impl Imports for Modules {
     fn is_read(&self, name: &str) -> bool {
         [".py", ".pyi", ".pth", "py.typed"].iter().any(|ending| name.ends_with(ending))
     }
+}
+
+/// The pattern is slow, so it starts at the next line that holds the keyword.
+fn statements(text: &str) -> impl Iterator<Item = &str> {
+    let (keyword, mut done) = (memchr::memmem::Finder::new("import"), 0);
+    std::iter::from_fn(move || {
+        let at = done + keyword.find(&text.as_bytes()[done..])?;
+        let line = text[done..at].rfind('\n').map_or(done, |end| done + end + 1);
+        let found = STATEMENT.find_at(text, line)?;
+        done = found.end();
+        Some(found.as_str().trim_start_matches([':', ';', ' ', '\t']))
+    })
 }
 
 fn add_named_folders(settings: &Value, base: &Path, folders: &mut Vec<PathBuf>) {

@@ -1,14 +1,16 @@
 //! The filters of a whole tree in one list, so that a search passes over the folders in which no
 //! file can match without touching their listings. For a rare word that is most of its time.
 
-use super::{
-    Content,
-    filters::{Passed, Slot},
-};
+use super::{Content, filters::Passed};
 use crate::search::listing::Folder;
 
-/// The slots of a tree's files, in which each folder's, with those below it, are one run.
-pub struct Census(Vec<Slot>);
+/// An order of a tree's files, in which each folder's, with those below it, are one run.
+#[derive(Default)]
+pub struct Census {
+    /// The place of each slot's file.
+    places: Vec<Option<u32>>,
+    count: u32,
+}
 
 /// The files that may match one search.
 pub struct Shortlist {
@@ -20,13 +22,13 @@ pub struct Shortlist {
 impl Census {
     /// Also notes its run in each folder. Any change to the tree makes both void.
     pub fn take(top: &mut Folder) -> Self {
-        let mut census = Self(Vec::new());
+        let mut census = Self::default();
         census.add(top);
         census
     }
 
     fn add(&mut self, folder: &mut Folder) -> bool {
-        let start = self.0.len() as u32;
+        let start = self.count;
         // Whatever a search reports as skipped has to be visited.
         let mut is_plain = folder.rules.is_some()
             && folder.problem.is_none()
@@ -34,26 +36,29 @@ impl Census {
             && folder.links.is_empty();
         for file in &folder.files {
             match file.content {
-                Content::Filtered(slot) => self.0.push(slot),
+                Content::Filtered(slot) => {
+                    self.places.resize(self.places.len().max(slot.index() + 1), None);
+                    self.places[slot.index()] = Some(self.count);
+                    self.count += 1;
+                }
                 _ => is_plain = false,
             }
         }
         for below in &mut folder.folders {
             is_plain &= self.add(below);
         }
-        folder.census_run = is_plain.then_some(start..self.0.len() as u32);
+        folder.census_run = is_plain.then_some(start..self.count);
         is_plain
     }
 }
 
 impl Shortlist {
     pub fn new(passed: Passed, census: Option<&Census>) -> Self {
-        let places = |Census(slots): &Census| {
-            (0..)
-                .zip(slots)
-                .filter(|(_, slot)| passed.holds(**slot))
-                .map(|(place, _)| place)
-                .collect()
+        let places = |census: &Census| {
+            let places = passed.slots().filter_map(|slot| *census.places.get(slot.index())?);
+            let mut places = Vec::from_iter(places);
+            places.sort_unstable();
+            places
         };
         Self { places: census.map(places), passed }
     }

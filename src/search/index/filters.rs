@@ -5,7 +5,10 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::{Plan, grams::HASH_BITS};
+use super::{
+    Plan,
+    grams::{HASH_BITS, ones},
+};
 
 /// What the filters of all indexes may take together. Files past that are always read.
 const MAX_BYTES: usize = 400 << 20;
@@ -18,12 +21,25 @@ static BYTES: AtomicUsize = AtomicUsize::new(0);
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Slot(u32);
 
+impl Slot {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
 /// A set of slots.
 pub struct Passed(Vec<u64>);
 
 impl Passed {
     pub fn holds(&self, Slot(slot): Slot) -> bool {
         self.0[slot as usize / 64] >> (slot % 64) & 1 == 1
+    }
+
+    pub fn slots(&self) -> impl Iterator<Item = Slot> {
+        let in_block = |(block, columns): (u32, &u64)| {
+            ones(*columns).map(move |column| Slot(block * 64 + column as u32))
+        };
+        (0..).zip(&self.0).flat_map(in_block)
     }
 
     pub fn add(&mut self, Slot(slot): Slot) {
@@ -73,7 +89,37 @@ impl Filters {
     }
 
     pub fn passing(&self, plan: &Plan) -> Passed {
-        Passed(self.blocks.iter().map(|block| block.passing(plan, block.used)).collect())
+        let mut columns = Vec::from_iter(self.blocks.iter().map(|block| block.used));
+        self.narrow(plan, &mut columns);
+        Passed(columns)
+    }
+
+    /// Leaves in each block's `columns` those that pass `plan`. Nearly every word is a cache miss,
+    /// and those of different blocks overlap, so one hash is tested in all blocks before the next.
+    fn narrow(&self, plan: &Plan, columns: &mut [u64]) {
+        match plan {
+            Plan::Anything => {}
+            Plan::Hashes(hashes) => {
+                let mut open = Vec::from_iter(0..columns.len());
+                for hash in hashes {
+                    open.retain(|block| columns[*block] != 0);
+                    for block in &open {
+                        let words = &self.blocks[*block].words;
+                        columns[*block] &= words[position(*hash, words.len())];
+                    }
+                }
+            }
+            Plan::All(plans) => plans.iter().for_each(|plan| self.narrow(plan, columns)),
+            Plan::Any(plans) => {
+                let mut failed = columns.to_vec();
+                for plan in plans {
+                    let mut passed = failed.clone();
+                    self.narrow(plan, &mut passed);
+                    failed.iter_mut().zip(passed).for_each(|(failed, passed)| *failed &= !passed);
+                }
+                columns.iter_mut().zip(failed).for_each(|(columns, failed)| *columns &= !failed);
+            }
+        }
     }
 
     pub fn no_slots(&self) -> Passed {
@@ -96,26 +142,6 @@ impl Filters {
         self.with_room.push(self.blocks.len());
         self.blocks.push(Block { words: vec![0; bits].into(), used: 0, written: 0 });
         Some(self.with_room.len() - 1)
-    }
-}
-
-impl Block {
-    /// Those of `columns` that pass `plan`.
-    fn passing(&self, plan: &Plan, columns: u64) -> u64 {
-        let left = |columns: u64| Some(columns).filter(|columns| *columns != 0);
-        match plan {
-            Plan::Anything => Some(columns),
-            Plan::Hashes(hashes) => hashes.iter().try_fold(columns, |columns, hash| {
-                left(columns & self.words[position(*hash, self.words.len())])
-            }),
-            Plan::All(plans) => {
-                plans.iter().try_fold(columns, |columns, plan| left(self.passing(plan, columns)))
-            }
-            Plan::Any(plans) => Some(
-                plans.iter().fold(0, |passed, plan| passed | self.passing(plan, columns & !passed)),
-            ),
-        }
-        .unwrap_or(0)
     }
 }
 

@@ -154,7 +154,7 @@ fn low_bits(bytes: &[u8; 64]) -> u64 {
 }
 
 /// The positions of the bits that are set.
-fn ones(mut mask: u64) -> impl Iterator<Item = usize> {
+pub fn ones(mut mask: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let position = (mask != 0).then(|| mask.trailing_zeros() as usize);
         mask &= mask.wrapping_sub(1);

@@ -61,6 +61,8 @@ pub struct View {
     backend: Lease,
     substitutes: Substitutes,
     asked: Vec<PathBuf>,
+    /// The call began before the server did.
+    is_first: bool,
     /// When to stop waiting for readiness and make do.
     patience: Instant,
     epoch: u64,
@@ -70,9 +72,14 @@ pub struct View {
 }
 
 impl Lease {
-    /// Passes the freshness barrier and opens the files. Requests wait for the server to be ready
-    /// until `patience`; the caller bounds the whole with its own deadline.
-    pub async fn view(self, access: Access, patience: Instant) -> Result<View, Error> {
+    /// Tells the server of every change made before `began`, and opens the files. Requests wait for
+    /// it to be ready until `patience`; the caller bounds the whole with its own deadline.
+    pub async fn view(
+        self,
+        access: Access,
+        began: Instant,
+        patience: Instant,
+    ) -> Result<View, Error> {
         let shared = self.backend.0.clone();
         _ = shared.actor.cast(Message::Attend);
         self.wait_for(|signals| signals.initialized_at).await?;
@@ -82,10 +89,11 @@ impl Lease {
             false => (Some(gate.read_owned().await), None),
         };
         let mut freshness = shared.freshness.clone().lock_owned().await;
-        // A server reads the disk after the call that started it began. That call has missed
-        // nothing, and need not wait until a large tree is watched.
-        let asked = (!self.is_first).then_some(&access.files[..]);
-        let is_ahead = self.is_first && !shared.watcher.is_set_up();
+        // A call that is older than its server has missed nothing, and need not wait until a large
+        // tree is watched.
+        let is_first = began < shared.created_at;
+        let asked = (!is_first).then_some(&access.files[..]);
+        let is_ahead = is_first && !shared.watcher.is_set_up();
         let changes =
             if is_ahead { Pending::default() } else { freshness.pending(&self, asked).await? };
         let told =
@@ -96,6 +104,7 @@ impl Lease {
             backend: self,
             substitutes: access.substitutes,
             asked: access.files.clone(),
+            is_first,
             patience,
             epoch: told.epoch,
             gaps: Mutex::new(Vec::from_iter(told.unwatched.map(Gap::Unwatched))),
@@ -223,7 +232,7 @@ impl View {
     pub async fn is_outdated(&self) -> Result<bool, Error> {
         let files = self.sources.files();
         let mut freshness = self.backend.0.freshness.clone().lock_owned().await;
-        if self.backend.is_first {
+        if self.is_first {
             freshness.coverage.prepare_imported();
         }
         // The files' own times settle it, for far less than a second walk of the tree.
@@ -239,7 +248,7 @@ impl View {
             }
         }
         let changes =
-            freshness.pending(&self.backend, (!self.backend.is_first).then_some(&[])).await?;
+            freshness.pending(&self.backend, (!self.is_first).then_some(&[])).await?;
         let told =
             Freshness::catch_up(freshness, &self.backend, changes, &[], &self.substitutes).await?;
         self.settle(told.settling, &[]).await?;
