@@ -13,6 +13,7 @@ use tokio::sync::Semaphore;
 
 use crate::{
     edit::checkout::LastWorktree,
+    formatting::lapses::LastNotes,
     session::overlays::{self, Overlays},
 };
 
@@ -31,6 +32,7 @@ pub struct Client {
     pub overlays: Overlays,
     pub last_worktree: LastWorktree,
     pub origins: Mutex<Origins>,
+    pub last_lapses: LastNotes,
     /// Room for the calls that come by name, as MCP's do.
     pub open_calls: Semaphore,
 }
@@ -43,6 +45,7 @@ impl Client {
             overlays: Overlays::default(),
             last_worktree: LastWorktree::default(),
             origins: Mutex::default(),
+            last_lapses: LastNotes::default(),
             open_calls: Semaphore::new(MAX_OPEN_CALLS),
         }
     }

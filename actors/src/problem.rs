@@ -84,7 +84,12 @@ impl Problem {
 
     /// Whether `text` has the line that the problem is on, at any place.
     pub(crate) fn is_on_a_line_of(&self, text: &Text) -> bool {
-        text.as_str().lines().any(|line| hash(Some(line.trim())) == self.line_hash)
+        line_hashes(text).any(|line| line == self.line_hash)
+    }
+
+    /// What identifies the problem in any file.
+    pub(crate) fn wording_and_line(&self) -> (u64, u64) {
+        (self.fingerprint().identity, self.line_hash)
     }
 
     /// Whether its severity is the highest.
@@ -103,6 +108,11 @@ impl Problem {
                 .map(|code| hash((self.severity, code, self.line_hash, self.point.column))),
         }
     }
+}
+
+/// What the problems on each line of `text` have for their `line_hash`.
+pub(crate) fn line_hashes(text: &Text) -> impl Iterator<Item = u64> {
+    text.as_str().lines().map(|line| hash(Some(line.trim())))
 }
 
 pub(crate) fn hash(value: impl Hash) -> u64 {

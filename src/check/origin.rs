@@ -58,20 +58,22 @@ pub async fn note_use(call: &Call, checkouts: BTreeSet<PathBuf>) {
     }
 }
 
-/// The state of `checkout` when the client first used it, which may be now.
-pub async fn of(call: &Call, checkout: &Path) -> Result<Origin> {
+/// The state of `checkout` when the client first used it, which may be now, and whether that is a
+/// snapshot of this very moment.
+pub async fn of(call: &Call, checkout: &Path) -> Result<(Origin, bool)> {
     // The client's own note outlives a host, which the memory does not.
     let noted = lock(&call.client.origins).get(checkout).cloned();
     if let Some(Some(commit)) = noted {
-        return Ok(Origin::Commit(commit));
+        return Ok((Origin::Commit(commit), false));
     }
-    let origin = remembered(call, checkout, noted.is_some()).await?;
+    let (origin, is_new) = remembered(call, checkout, noted.is_some()).await?;
     match &origin {
         Origin::Commit(commit) => call.client.note_origin(checkout, Some(commit.clone())),
         Origin::Snapshot(_) => call.client.note_origin(checkout, None),
         Origin::Unknown(_) => {}
     }
-    Ok(origin)
+    let is_new_snapshot = is_new && matches!(origin, Origin::Snapshot(_));
+    Ok((origin, is_new_snapshot))
 }
 
 /// What `file` held in `origin`. This blocks.
@@ -87,20 +89,22 @@ pub fn content(origin: &Origin, checkout: &Path, file: &Path) -> Option<Bytes> {
     Some(content.into())
 }
 
-async fn remembered(call: &Call, checkout: &Path, had_snapshot: bool) -> Result<Origin> {
+/// Also says whether it had to be found.
+async fn remembered(call: &Call, checkout: &Path, had_snapshot: bool) -> Result<(Origin, bool)> {
     let memory = call.supervisor().memory().await?;
     let (client, own) = (call.client.id, checkout.to_owned());
     if let Some(origin) = memory.ask(move |all| all.of(client, &own).origin.clone()).await? {
-        return Ok(origin);
+        return Ok((origin, false));
     }
     if had_snapshot {
         let reason = "Its snapshot was lost with the process that held it. Pass `since`, or use \
                       `lsp` diagnostics on the folder.";
-        return Ok(Origin::Unknown(reason.into()));
+        return Ok((Origin::Unknown(reason.into()), false));
     }
     let origin = present(call, checkout).await.unwrap_or_else(|it| Origin::Unknown(it.to_string()));
     let own = checkout.to_owned();
-    Ok(memory.ask(move |all| all.of(client, &own).origin.get_or_insert(origin).clone()).await?)
+    let kept = memory.ask(move |all| all.of(client, &own).origin.get_or_insert(origin).clone());
+    Ok((kept.await?, true))
 }
 
 async fn present(call: &Call, checkout: &Path) -> Result<Origin> {

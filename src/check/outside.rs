@@ -1,9 +1,13 @@
 //! The verdict for a client's hooks: on an edit that it made with its own tools, and on the errors
 //! that it leaves. Such edits go on the same ledger as those that Bifrost makes for it.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
 
-use bifrost_actors::{journal::Bytes, memory::Period, text};
+use bifrost_actors::{
+    journal::Bytes,
+    memory::{Origin, Period},
+    text::{self, Text},
+};
 use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, timeout_at};
@@ -47,9 +51,9 @@ pub async fn after_edit(call: &Call, edits: Vec<OutsideEdit>) -> Result<Option<S
     let call = call.clone();
     // As a task, so that the edit goes on record even if the hook runs out of time.
     let begun = tokio::spawn(async move {
-        let mut plan = Plan::default();
+        let (mut plan, mut late) = (Plan::default(), BTreeSet::new());
         for edit in edits {
-            plan.changes.extend(change_of(&call, edit).await?);
+            plan.changes.extend(change_of(&call, edit, &mut late).await?);
         }
         // An edit's check takes at most half of its call's time.
         let left = call.deadline.saturating_duration_since(Instant::now());
@@ -62,8 +66,13 @@ pub async fn after_edit(call: &Call, edits: Vec<OutsideEdit>) -> Result<Option<S
     Ok((!report.introduced.is_empty()).then_some(report.text))
 }
 
-/// `None` if the file cannot be read.
-async fn change_of(call: &Call, edit: OutsideEdit) -> Result<Option<Change>> {
+/// `None` if the file cannot be read. `late` has the checkouts whose snapshot was taken after these
+/// edits.
+async fn change_of(
+    call: &Call,
+    edit: OutsideEdit,
+    late: &mut BTreeSet<PathBuf>,
+) -> Result<Option<Change>> {
     let (looking, OutsideEdit { path, destination, before }) = (call.clone(), edit);
     let found = blocking(move || {
         let (path, destination) =
@@ -80,11 +89,24 @@ async fn change_of(call: &Call, edit: OutsideEdit) -> Result<Option<Change>> {
     });
     let Some((checkout, path, destination, old, new)) = found.await? else { return Ok(None) };
     // This also keeps a commit that follows the edit from hiding it.
-    let origin = origin::of(call, &checkout).await?;
+    let (origin, is_new_snapshot) = origin::of(call, &checkout).await?;
+    late.extend(is_new_snapshot.then(|| checkout.clone()));
 
     let (client, own, file, kept) = (call.client.id, checkout.clone(), path.clone(), new.clone());
     let memory = call.supervisor().memory().await?;
-    let last = memory.ask(move |all| all.of(client, &own).exchange_text(file, kept)).await?;
+    let (earlier, moved) = (old.clone().filter(|_| late.contains(&checkout)), destination.clone());
+    let last = memory.ask(move |all| {
+        let account = all.of(client, &own);
+        if let (Some(Origin::Snapshot(texts)), Some(earlier)) = (&mut account.origin, earlier) {
+            let texts = Arc::make_mut(texts);
+            let was_kept = texts.remove(moved.as_ref().unwrap_or(&file)).is_some();
+            let earlier = earlier.filter(|_| was_kept).map(|it| Text::from_bytes(&it).into());
+            texts.extend(earlier.map(|text| (file.clone(), text)));
+        }
+        account.exchange_text(file, kept)
+    });
+    // The tool has changed the file, so someone else did too if it is as the tool last left it.
+    let last = last.await?.filter(|last| *last != new);
     blocking(move || {
         let old = old.or(last).unwrap_or_else(|| origin::content(&origin, &checkout, &path));
         Some(Change::between(path, old, new).moved_to(destination))

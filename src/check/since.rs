@@ -26,6 +26,8 @@ use crate::{
 
 /// The most of a call's time that is kept for its answer.
 const MAX_RESERVE: Duration = Duration::from_secs(1);
+const NO_EARLIER_STATE: &str = "any change until now, as there is no commit and this is the first \
+                                state seen. `lsp` diagnostics on the folder lists all problems.";
 
 /// Waits until nothing is pending in the checkout of `path`, or until the call's deadline. With
 /// `new_only`, problems that the client has been shown are only counted.
@@ -39,8 +41,8 @@ pub async fn verdict(
     let found =
         blocking(move || paths::canonical(&given).map(|it| (checkout_of(&looking, &it), it)));
     let (checkout, place) = found.await??;
-    let origin = match since {
-        Some(revision) => commit(&checkout, revision).await?,
+    let (origin, is_new_snapshot) = match since {
+        Some(revision) => (commit(&checkout, revision).await?, false),
         None => origin::of(call, &checkout).await?,
     };
     if let Origin::Unknown(reason) = origin {
@@ -75,7 +77,7 @@ pub async fn verdict(
 
     let until = lint::patience(call, None);
     let (linted, lapses) =
-        tokio::join!(linting.finish(until), lapses::notes(call, old_texts, until));
+        tokio::join!(linting.finish(until), lapses::notes(call, checkout, old_texts, until));
 
     let within = (!path.is_empty() && place != *checkout).then_some(place);
     let terms = Terms { heading: "check", is_repeated: !new_only, within, budget: call.budget };
@@ -83,6 +85,7 @@ pub async fn verdict(
     let novelty = if new_only { Novelty::Remaining } else { Novelty::Repeated };
     style::add(call, checkout, &mut delivery.report, linted, novelty).await?;
     delivery.report.notes.extend(lapses);
+    delivery.report.unchecked.extend(is_new_snapshot.then(|| NO_EARLIER_STATE.into()));
     let report = delivery.hand_over(call).await?;
     if let Some(job) = jobs.first().filter(|_| report.pending == 0) {
         // This has said all that the client's earlier edits were still to tell.

@@ -2,14 +2,16 @@
 
 use std::{
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, Mutex},
 };
 
 use bifrost_actors::{
     backend::{Source, Substitutes},
     journal::Bytes,
+    lock,
     protocol::items,
     text::Text,
+    watcher::{Generation, Watcher},
 };
 use futures_util::{StreamExt, stream};
 use tokio::time::{Instant, timeout_at};
@@ -25,9 +27,39 @@ use crate::{
 
 const FILES_AT_ONCE: usize = 4;
 
+/// A client's latest notes, which hold until a file in their checkout changes.
+#[derive(Default)]
+pub struct LastNotes(Mutex<Option<(Generation, Substitutes, Vec<String>)>>);
+
 /// The lines that name those files, given each one's old text. A file that the formatter cannot
 /// judge is passed over: `format` says why.
-pub async fn notes(call: &Call, old_texts: Substitutes, until: Instant) -> Vec<String> {
+pub async fn notes(
+    call: &Call,
+    checkout: &Path,
+    old_texts: Substitutes,
+    until: Instant,
+) -> Vec<String> {
+    let now = if old_texts.is_empty() { None } else { generation(call, checkout).await };
+    let last = &call.client.last_lapses.0;
+    if let Some((then, texts, notes)) = &*lock(last)
+        && (Some(*then), texts) == (now, &old_texts)
+    {
+        return notes.clone();
+    }
+    let notes = find(call, old_texts.clone(), until).await;
+    *lock(last) = now.filter(|_| Instant::now() < until).map(|now| (now, old_texts, notes.clone()));
+    notes
+}
+
+/// The present moment of `checkout`, if it is known at once.
+async fn generation(call: &Call, checkout: &Path) -> Option<Generation> {
+    (!call.bifrost.one_off).then_some(())?;
+    let watcher = call.supervisor().watcher(checkout).await.ok().filter(Watcher::is_set_up)?;
+    let (now, _) = watcher.changes_since(watcher.generation()).await;
+    (!watcher.is_blind()).then_some(now)
+}
+
+async fn find(call: &Call, old_texts: Substitutes, until: Instant) -> Vec<String> {
     let mut unjudged = old_texts.len();
     let asked = old_texts.into_iter().map(|(file, old)| lapse(call, file, old));
     let mut answers = stream::iter(Vec::from_iter(asked)).buffer_unordered(FILES_AT_ONCE);

@@ -16,7 +16,7 @@ use tokio::{
 
 use super::{
     Peer, socket,
-    wire::{Answer, Frame, Kind, MAX_MESSAGE_BYTES, Order, PULSE_INTERVAL, ToolCall},
+    wire::{Answer, Frame, MAX_MESSAGE_BYTES, Order, PULSE_INTERVAL, ToolCall},
 };
 use crate::{
     Call,
@@ -123,16 +123,13 @@ impl Connection {
         let mut reader = BufReader::with_capacity(64 << 10, reader);
         loop {
             let frame = unless_frozen(pid, Frame::read(&mut reader, MAX_MESSAGE_BYTES)).await;
-            let answer = frame.and_then(|frame| match frame.kind {
-                Kind::Message => frame.parse().map(Some).map_err(io::Error::other),
-                _ => Ok(None),
-            });
-            match answer {
-                Ok(Some(Answer { id, reply, changes })) => {
+            match frame.and_then(|frame| frame.parse().map_err(io::Error::other)) {
+                Ok(Answer { reply, changes }) => {
                     client.apply(changes);
-                    lock(&self.waiting).remove(&id).map(|waiting| waiting.send(reply));
+                    if let Some((id, reply)) = reply {
+                        lock(&self.waiting).remove(&id).map(|waiting| waiting.send(reply));
+                    }
                 }
-                Ok(None) => {}
                 Err(error) if is_hang_up(&error) => return Loss::Final,
                 Err(_) => return put_down(pid, reader).await,
             }

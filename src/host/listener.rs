@@ -304,31 +304,34 @@ impl Context {
     }
 
     fn call_of(&self, Caller { client, dir, trusted, timeout, structured }: Caller) -> Call {
+        // What a hook learns for an MCP client must reach that client's own copy of its state.
+        let joined = lock(&self.clients).iter().find(|it| it.1.id == client).map(|it| it.1.clone());
         Call {
             dir,
             trusted: trusted.into(),
             structured,
             // No command inherits a worktree from another, as its folder follows its shell.
-            client: Arc::new(Client { id: client, ..Client::command() }),
+            client: joined.unwrap_or_else(|| Arc::new(Client { id: client, ..Client::command() })),
             ..self.bifrost.call().with_timeout(timeout)
         }
     }
 
-    /// Replaces one backend, with the trust that it had. Says whether it was running.
+    /// Replaces the backends of one family and root, each with the trust that it had. Says whether
+    /// any was running.
     async fn restart(&self, family: String, root: PathBuf) -> Result<bool> {
         let Bifrost(bifrost) = &self.bifrost;
         let is_chosen = move |key: &Key| key.family == family && sendable(&key.root) == root;
         let running = bifrost.supervisor.backends().await?;
-        let launch =
-            running.iter().map(Backend::launch).find(|launch| is_chosen(&launch.key)).cloned();
+        let launches = running.iter().map(Backend::launch).filter(|launch| is_chosen(&launch.key));
+        let launches = Vec::from_iter(launches.cloned());
         bifrost.supervisor.stop_backends(is_chosen).await?;
-        let Some(launch) = launch else { return Ok(false) };
-
-        events::emit(Event::Restart, &launch.key, None, "was restarted on request", None);
-        let call = self.bifrost.call();
-        let launch = blocking(move || servers::resolve_again(call, &launch)).await??;
-        bifrost.supervisor.backend(launch, bifrost.families()?.config.limits()).await?;
-        Ok(true)
+        for launch in launches.iter().cloned() {
+            events::emit(Event::Restart, &launch.key, None, "was restarted on request", None);
+            let call = self.bifrost.call();
+            let launch = blocking(move || servers::resolve_again(call, &launch)).await??;
+            bifrost.supervisor.backend(launch, bifrost.families()?.config.limits()).await?;
+        }
+        Ok(!launches.is_empty())
     }
 }
 

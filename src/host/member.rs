@@ -11,7 +11,7 @@ use tokio::{
 
 use super::{
     socket::Stream,
-    wire::{Answer, Frame, Joining, Kind, MAX_MESSAGE_BYTES, Order, PULSE_INTERVAL, ToolCall},
+    wire::{Answer, Frame, Joining, MAX_MESSAGE_BYTES, Order, PULSE_INTERVAL, ToolCall},
 };
 use crate::{
     Bifrost, Call, Error,
@@ -82,7 +82,7 @@ impl Member {
         }
     }
 
-    /// Sends each answer with what has changed in the client's state, and else a pulse.
+    /// Sends what has changed in the client's state, with each reply and else as a pulse.
     async fn deliver(
         &self,
         mut queue: mpsc::Receiver<(u64, Reply)>,
@@ -90,14 +90,12 @@ impl Member {
     ) -> io::Result<()> {
         let mut mirror = Mirror::default();
         loop {
-            let frame = match timeout(PULSE_INTERVAL, queue.recv()).await {
-                Ok(Some((id, reply))) => {
-                    Frame::of(&Answer { id, reply, changes: mirror.catch_up(&self.client) })?
-                }
+            let reply = match timeout(PULSE_INTERVAL, queue.recv()).await {
                 Ok(None) => return Ok(()),
-                Err(_) => Frame::bare(Kind::Pulse),
+                next => next.unwrap_or_default(),
             };
-            frame.write(&mut writer).await?;
+            let answer = Answer { reply, changes: mirror.catch_up(&self.client) };
+            Frame::of(&answer)?.write(&mut writer).await?;
         }
     }
 }

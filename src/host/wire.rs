@@ -125,8 +125,8 @@ pub struct ToolCall<'a> {
 
 #[derive(Serialize, Deserialize)]
 pub struct Answer {
-    pub id: u64,
-    pub reply: Reply,
+    /// With the id of its call. An answer without one serves as a pulse.
+    pub reply: Option<(u64, Reply)>,
     pub changes: Changes,
 }
 

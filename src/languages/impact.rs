@@ -16,8 +16,24 @@ pub trait Impact: Sync {
     }
 
     /// The word that qualifies the names of a module that `import` gives no name.
-    fn qualifier<'a>(&self, _import: &'a Import) -> Option<&'a str> {
+    fn qualifier<'a>(&self, _document: &Document, _import: &'a Import) -> Option<&'a str> {
         None
+    }
+
+    /// Whether a cycle of imports is an error, which a server may report in any of its files.
+    fn forbids_cycles(&self) -> bool {
+        false
+    }
+
+    /// Whether the whole project sees the global names of what `import` loads, as long as any file
+    /// loads that.
+    fn may_load_globals(&self, _import: &Import) -> bool {
+        false
+    }
+
+    /// Whether the directive `comment` holds for every file of the project.
+    fn is_ambient_directive(&self, _comment: &str) -> bool {
+        false
     }
 
     /// Whether the top-level `name` decides what else its module offers.

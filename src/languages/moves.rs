@@ -9,7 +9,7 @@ use std::{
 use bifrost_actors::{backend::Source, lock};
 
 use super::{Document, Mention, Resolution, Resolver};
-use crate::syntax::{Import, Span, TextKind};
+use crate::syntax::{Import, Item, Role, Span, TextKind};
 
 /// A span of a text, and what takes its place.
 pub type Edit = (Span, String);
@@ -64,8 +64,8 @@ pub trait DeclarationMover: Sync {
     /// A statement that takes all of `taken`, which differ only in their names.
     fn statement(&self, taken: &[&Taken], like: &Document) -> String;
 
-    /// The edit that adds `taken` to the imports at the top of `document`.
-    fn addition(&self, document: &Document, taken: &[Taken]) -> Edit;
+    /// The edit that adds `taken` to the imports at the top of `document`, in the style of `like`.
+    fn addition(&self, document: &Document, taken: &[Taken], like: &Document) -> Edit;
 
     /// When `mention` is evaluated.
     fn timing(&self, mention: &Mention) -> Timing;
@@ -180,6 +180,24 @@ impl Sources {
         } else {
             Vec::new()
         }
+    }
+
+    /// Whether one of `others` may take from `document` the `name` that it only imports.
+    pub fn is_passed_on(&self, document: &Document, name: &str, others: &[PathBuf]) -> bool {
+        let module = document.language.module_name(&document.file);
+        let others = others.iter().filter(|_| document.language.passes_on_imports());
+        let others = others.filter(|other| **other != document.file);
+        others.filter_map(|file| self.get(file)).any(|other| {
+            let leads_here = |import: &Import| self.files(&other, import).contains(&document.file);
+            let mut stars = other.facts.imports.iter().filter(|import| import.item == Item::All);
+            let takes_all = stars.any(leads_here);
+            other.mentions(name).any(|it| match (it.import(), it.role()) {
+                (Some(import), _) => leads_here(import),
+                (None, Some(Role::Member { owner })) => module.as_deref() == Some(other.at(owner)),
+                (None, Some(Role::Variable)) => takes_all && it.binding().is_none(),
+                _ => false,
+            })
+        })
     }
 }
 

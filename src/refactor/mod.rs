@@ -12,6 +12,7 @@ mod narrowing;
 mod old_paths;
 mod planner;
 pub mod rename;
+mod rewrite;
 pub mod tidy;
 mod unused_imports;
 mod workspace_edit;

@@ -138,6 +138,8 @@ pub struct Declaration {
     pub body: Option<Span>,
     /// Other files can depend on `body`, as where a type is inferred from it.
     pub exposes_body: bool,
+    /// Code in its own file may see the type of its value, in place of the declared one.
+    pub is_narrowed: bool,
     /// The index of the declaration that it belongs to.
     pub parent: Option<usize>,
     /// The type that it is a member of, if it is declared outside that: a receiver or a qualifier.

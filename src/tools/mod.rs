@@ -72,7 +72,10 @@ impl Call {
         if T::NAME == Lsp::NAME {
             return tokio::join!(noted, request.run(self)).1;
         }
-        noted.await;
+        // `check` must know if the baseline is no older than itself.
+        if T::NAME != Check::NAME {
+            noted.await;
+        }
         request.run(self).await
     }
 }

@@ -332,3 +332,42 @@ fn what_is_not_understood_passes_silently() {
     }
     assert!(project.server.received("start").is_empty());
 }
+
+#[test]
+fn a_first_edit_outside_git_is_no_part_of_the_baseline() {
+    let project = Project::new();
+    std::fs::remove_dir_all(project.sandbox.dir.join(".git")).unwrap();
+    let agent = project.sandbox.mcp();
+    assert_has(&project.write("s", "cart.py", BROKEN), &CAUSED);
+    assert_has(&agent.ok("check", json!({})), &CAUSED);
+    let late = project.sandbox.mcp().ok("check", json!({}));
+    assert_has(&late, &["unchecked: any change until now"]);
+    assert_lacks(&late, &["no new problems"]);
+}
+
+#[test]
+fn an_edit_that_is_made_again_is_told_of_again() {
+    let project = Project::new();
+    let _agent = project.agent(&[]);
+    for _ in 0..2 {
+        let mut event = project.written("s", "cart.py", BROKEN);
+        event["tool_response"].take();
+        project.hook("after-edit", &event);
+        let said = eventually("the errors", || Some(project.stop("s")).filter(|it| !it.is_empty()));
+        assert_has(&said, &CAUSED);
+        project.sandbox.git(&["checkout", "-q", "."]);
+        assert_eq!(project.stop("s"), "");
+    }
+}
+
+#[test]
+fn an_error_that_was_fixed_and_comes_back_is_told_of_again() {
+    let project = Project::new();
+    let agent = project.agent(&[]);
+    let edit = |patch: &str| agent.ok("edit", json!({ "patch": patch, "check": "full" }));
+    for _ in 0..2 {
+        edit("[cart.py]\nFIND \"total\"\n+sum\n");
+        assert_has(&project.stop("s"), &CAUSED);
+        edit("[cart.py]\nFIND \"sum\"\n+total\n");
+    }
+}

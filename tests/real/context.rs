@@ -30,7 +30,7 @@ fn tests_are_listed_once_each_and_long_lists_are_cut_with_their_totals() {
     let project = PYRIGHT.start_with(&[("test_cart.py", tests), ("many.py", &callers)]);
     let text = project.lsp("context", "cart.py", json!({ "symbol": "total" }));
     assert_has(&text, &["501 callers, the first 15 shown", "[in pay]", "1 other use\n"]);
-    assert_has(&text, &["1 test\n# test_cart.py\n    4:5 total(1)  [in test_total]"]);
+    assert_has(&text, &["1 test\n# test_cart.py\n    4:5 total(1)  [in test_total, also at 5]"]);
     assert_lacks(&text, &["import", "total(2)", "offset="]);
 }
 

@@ -147,6 +147,36 @@ fn unused_imports_are_removed_and_used_ones_stay(fixture: &'static Fixture) {
 }
 
 #[test]
+fn an_import_that_other_files_take_is_not_unused() {
+    let project = PYRIGHT.start_with(&[
+        ("tools.py", "import os\nfrom math import e, pi, tau\n"),
+        ("user.py", "import tools\nfrom tools import pi\nprint(tools.tau, pi)\n"),
+    ]);
+    let request = operation_on("removeUnusedImports", "tools.py", json!({ "check": "off" }));
+    assert_has(&project.mcp.ok("refactor", request), &["tools.py keeps pi, tau, which"]);
+    assert_eq!(project.sandbox.read("tools.py"), b"from math import pi, tau\n");
+}
+
+#[test]
+fn the_imports_that_stay_keep_their_style() {
+    let tidy = "import {\n  a,\n  b,\n} from './lib'\nimport {c} from './more'\nexport default [a, b, c]\n";
+    let cluttered = tidy.replace("  b,\n", "  b,\n  spare,\n");
+    let files = [
+        ("src/lib.ts", "export const a = 1, b = 2, spare = 3\n"),
+        ("src/more.ts", "export const c = 4\n"),
+        ("src/user.ts", &cluttered),
+    ];
+    for fixture in [&TSC, &TSSERVER] {
+        let project = fixture.start_with(&files);
+        for _ in 0..2 {
+            let check = json!({ "check": "off" });
+            project.mcp.ok("refactor", operation_on("removeUnusedImports", "src/user.ts", check));
+            assert_eq!(String::from_utf8(project.sandbox.read("src/user.ts")).unwrap(), tidy);
+        }
+    }
+}
+
+#[test]
 fn check_names_the_files_that_were_formatted_and_no_longer_are() {
     let project = crate::fixtures::GOPLS.start();
     let sandbox = &project.sandbox;

@@ -3,8 +3,10 @@
 use serde_json::json;
 
 use crate::{
-    fixtures::{CLANGD, Fixture, GOPLS, PYRIGHT, Project, RUST_ANALYZER, TSC, TSSERVER, file_name},
-    support::{Ran, Sandbox, assert_has, assert_lacks, assert_whole},
+    fixtures::{
+        CLANGD, Fixture, GOPLS, PYRIGHT, Project, RUST_ANALYZER, TSC, TSSERVER, TY, file_name,
+    },
+    support::{Ran, Sandbox, assert_has, assert_lacks, assert_whole, operation_on},
 };
 
 fn patch(path: &str, old: &str, new: &str) -> String {
@@ -248,4 +250,32 @@ fn a_verdict_names_missing_dependencies_in_place_of_their_errors() {
         &verdict,
         &["1 new problem", "\"unknown\"", "pip install -e .", "Left out: 2 problems"],
     );
+}
+
+#[test]
+fn an_old_problem_moves_with_its_code() {
+    let flawed = "def size() -> int:\n    return ''\n";
+    let (source, other) = (format!("A = 1\n{flawed}"), "B = 2\n");
+    let project = committed(&TY, &[("a.py", &source), ("b.py", other)]);
+    let moved = json!({ "symbol": "size", "newName": "c.py", "check": "full" });
+    let edited = project.mcp.ok("refactor", operation_on("moveSymbol", "a.py", moved));
+    for verdict in [edited, project.sandbox.run(&["check"]).ok()] {
+        assert_has(&verdict, &["check: no new problems; 1 there before"]);
+    }
+    project.sandbox.write("b.py", format!("{other}{flawed}"));
+    assert_has(&project.mcp.ok("check", json!({})), &["check: 1 new problem; 1 there before"]);
+}
+
+#[test]
+fn a_cycle_of_packages_is_found_wherever_it_is_reported() {
+    let files = [
+        ("b/b.go", "package b\n\nfunc B() {}\n"),
+        ("a/a.go", "package a\n\nimport _ \"shop/b\"\n"),
+        ("go.mod", "module shop\n\ngo 1.22\n"),
+    ];
+    let project = committed(&GOPLS, &files);
+    project.sandbox.write("b/b.go", files[0].1.replace("func", "import _ \"shop/a\"\n\nfunc"));
+    let ran = project.sandbox.run(&["check"]);
+    assert_has(&ran.stdout, &["import cycle"]);
+    assert_eq!(ran.code, Some(1));
 }

@@ -241,8 +241,10 @@ impl Imported {
         };
         self.outdated = self.outdated.or(added.has_changed.then_some(PACKAGES_CHANGED));
         let files = added.files.par_iter().filter(|_| depth == Depth::Package);
-        let leads: HashSet<_> =
-            files.filter_map(|it| leads_in(launch, it, PACKAGE_FILE_BYTES)).flatten_iter().collect();
+        let leads: HashSet<_> = files
+            .filter_map(|it| leads_in(launch, it, PACKAGE_FILE_BYTES))
+            .flatten_iter()
+            .collect();
         let mut packages: Vec<_> =
             leads.into_iter().filter(|it| matches!(it, Lead::Package(_))).collect();
         packages.sort();

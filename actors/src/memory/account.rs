@@ -146,7 +146,8 @@ impl Account {
         let ledger = self.ledgers.get(key)?;
         if !matches!(key.period, Period::DryRun(_)) {
             for (file, present) in ledger.confirmed() {
-                if let Some(shown) = self.shown.get_mut(file) {
+                let told = self.left.get_mut(&key.family).and_then(|told| told.get_mut(file));
+                for shown in self.shown.get_mut(file).into_iter().chain(told) {
                     *shown = matched(shown, &Vec::from_iter(present.iter().map(Into::into)));
                 }
             }

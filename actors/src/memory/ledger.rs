@@ -161,7 +161,7 @@ impl Ledger {
             if doubt.is_none() || problems.iter().any(Problem::is_error) {
                 self.syntax_errors.remove(&file);
             }
-            let record = self.records.entry(file).or_default();
+            let record = self.records.entry(file.clone()).or_default();
             // A build leaves out many files that have nothing to do with the change.
             let is_aside = is_built && problems.is_empty() && tier == Some(Tier::Indirect);
             if is_aside && doubt.is_some() && record.found.as_ref().is_none_or(Vec::is_empty) {
@@ -170,6 +170,7 @@ impl Ledger {
             record.baseline = record.baseline.take().or(had_none.then(Vec::new));
             (record.found, record.doubt) = (Some(problems), doubt);
             (record.is_fresh, record.incomparable) = (true, None);
+            self.look_for_sources(&file);
         }
     }
 
@@ -310,10 +311,11 @@ impl Ledger {
         } else if !self.is_settled() || self.is_awaited {
             return;
         }
-        let visibility = self.visibility();
+        let (visibility, moved) = (self.visibility(), self.moved());
         for (file, record) in &mut self.records {
             let Some(found) = &record.found else { continue };
             let caused = record.caused(visibility, old_text(&self.before, file), &self.renames);
+            let caused = moved.without_arrived(file, caused);
             // An old problem that comes back, as with an undo, is still not the client's.
             let mut carried = partition(&caused, &record.retired).1;
             carried.extend(record.gone(&record.carried, visibility, &self.renames).1);

@@ -4,6 +4,7 @@
 mod account;
 mod activity;
 mod ledger;
+mod moved;
 mod record;
 mod schedule;
 mod tally;

@@ -23,6 +23,8 @@ pub struct Record {
     pub incomparable: Option<String>,
     /// It was checked since the latest tally.
     pub is_fresh: bool,
+    /// Another file's problem may have come from this one.
+    pub may_be_source: bool,
 }
 
 /// What compile errors keep out of sight, in a whole ledger.
@@ -50,7 +52,7 @@ impl Record {
     pub fn awaits_baseline(&self) -> bool {
         self.baseline.is_none()
             && self.incomparable.is_none()
-            && self.found.as_ref().is_some_and(|found| !found.is_empty())
+            && self.found.as_ref().is_some_and(|found| !found.is_empty() || self.may_be_source)
     }
 
     /// The problems that the client caused and has not fixed. `old_text` is given if the file

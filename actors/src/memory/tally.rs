@@ -56,9 +56,10 @@ impl Ledger {
         let placed = |file: &PathBuf, problems: Vec<Problem>| {
             Vec::from_iter(problems.into_iter().map(|problem| (file.clone(), problem)))
         };
-        let mut caused = BTreeMap::new();
+        let (moved, mut caused) = (self.moved(), BTreeMap::new());
         for (file, record) in &self.records {
             let own = record.caused(visibility, old_text(&self.before, file), &self.renames);
+            let own = moved.without_arrived(file, own);
             let is_due = (record.is_fresh || !is_incremental) && !record.awaits_baseline();
             if let Some(found) = record.found.as_ref().filter(|_| is_due && !self.is_pending(file))
             {
@@ -70,7 +71,8 @@ impl Ledger {
                 *if changed { &mut tally.changed_files } else { &mut tally.dependent_files } += 1;
                 let earlier = record.tallied.as_ref().filter(|_| is_incremental);
                 let earlier = earlier.or(record.baseline.as_ref()).unwrap_or(&record.carried);
-                tally.fixed.extend(placed(file, record.gone(earlier, visibility, &self.renames).0));
+                let gone = record.gone(earlier, visibility, &self.renames).0;
+                tally.fixed.extend(placed(file, moved.without_left(file, gone)));
                 match &record.incomparable {
                     Some(reason) if !found.is_empty() => {
                         let list = tally.incomparable.entry(reason.clone()).or_default();

@@ -13,7 +13,10 @@ use super::{
     surface::{Role, Surface, Unit},
     words::{Word, WordSet, pieces},
 };
-use crate::{languages::Document, syntax::Span};
+use crate::{
+    languages::Document,
+    syntax::{Span, TextKind},
+};
 
 const DIFF_TIME: Duration = Duration::from_millis(200);
 
@@ -33,6 +36,7 @@ impl Delta {
             return None;
         }
         let mut seed = Seed { has_moved: self.has_moved, ..Seed::default() };
+        seed.is_ambient = self.changes_globals();
         let (old, new) = (old.units(), new.units());
         let (before, after) = (by_name(&old), by_name(&new));
         for unit in old.iter().chain(&new) {
@@ -53,6 +57,18 @@ impl Delta {
             !self.old.facts.unparsed.is_empty() || !self.new.facts.unparsed.is_empty();
         seed.marks.names.extend(lost);
         Some(seed)
+    }
+
+    /// Whether a script has become a module or the reverse, or loads other global names.
+    fn changes_globals(&self) -> bool {
+        fn directives(document: &Document) -> Vec<&str> {
+            let texts = document.facts.texts.iter().filter(|it| it.kind == TextKind::Directive);
+            let texts = texts.map(|it| document.at(&it.span));
+            texts.filter(|it| document.language.is_ambient_directive(it)).collect()
+        }
+        let [before, after] = [&self.old, &self.new].map(|it| it.language.audience(it));
+        let has_names = [&self.old, &self.new].iter().all(|it| !it.facts.declarations.is_empty());
+        before != after && has_names || directives(&self.old) != directives(&self.new)
     }
 
     /// The names that code must use to depend on the changed declarations themselves.

@@ -2,6 +2,7 @@
 
 mod delta;
 mod graph;
+mod loading;
 mod node;
 mod spread;
 mod surface;
@@ -23,6 +24,7 @@ use bifrost_actors::{
 use delta::Delta;
 use graph::Graph;
 pub use graph::Graphs;
+use loading::Loading;
 use node::Node;
 use spread::{Seed, Spread};
 use words::{FileId, Word, WordSet};
@@ -156,7 +158,20 @@ impl Reach {
             seeds.entry(node.id).and_modify(|seed| seed.marks.names.extend(&names));
         }
         let all = Vec::from_iter(changed.iter().chain(others.iter().copied()));
-        let spread = Spread::over(&all, &seeds, root_of);
+        let (loading, mut in_cycles) = (Loading::new(&all, root_of), HashSet::new());
+        for (delta, new) in changes.deltas.iter().zip(&changed) {
+            let Some(seed) = seeds.get_mut(&new.id) else { continue };
+            let old = Node::of(&delta.old, &*resolvers.of(&delta.old));
+            // A file that does not parse has not lost its imports for good.
+            let is_parsed =
+                [&delta.old, &delta.new].iter().all(|it| it.facts.fatal_error.is_none());
+            seed.is_ambient |= is_parsed && loading.changes_globals(&old, new, &changed_ids);
+            if delta.new.language.forbids_cycles() {
+                in_cycles.extend(loading.in_cycles(&old, new));
+            }
+        }
+        let mut spread = Spread::over(&all, &seeds, root_of);
+        spread.affected.extend(in_cycles);
         self.has_stranded = spread.stranded.iter().any(|id| !changed_ids.contains(id));
 
         for delta in &changes.deltas {

@@ -40,6 +40,8 @@ pub struct Link {
     pub is_used_whole: bool,
     /// The names by which it is passed on. `None` stands for all that the module has.
     pub exported_as: Vec<Option<Word>>,
+    /// What it loads, if that may declare names for the whole project.
+    pub loads: Option<Word>,
     /// The words of the module's path.
     pub path: Words,
 }
@@ -94,12 +96,14 @@ impl Link {
         let exports = document.facts.exports.iter().filter(|export| export.import == Some(index));
         let stubs = files.iter().flatten().filter(|file| document.language.is_stub(file));
         let local = import.local.as_ref().map(|local| document.at(local));
-        let module_name = document.language.qualifier(import).filter(|_| taken == Taken::Module);
+        let module_name =
+            document.language.qualifier(document, import).filter(|_| taken == Taken::Module);
         // In a named import, only a submodule could be used whole.
         let may_be_module = taken == Taken::Module || files.as_ref().is_some_and(|it| it.len() > 1);
         let last_part = import.module.rsplit('/').next().unwrap_or_default();
         let stem = last_part.split('.').find(|part| !part.is_empty());
         Self {
+            loads: document.language.may_load_globals(import).then(|| Word::of(&import.module)),
             stubs: stubs.map(|file| FileId::of(file)).collect(),
             targets: files
                 .map(|files| files.iter().map(|it| (FileId::of(it), module_word(it))).collect()),
@@ -121,7 +125,8 @@ impl Link {
 fn is_used_whole(document: &Document, import: &Import, local: Option<&str>) -> bool {
     let Some(local) = local else { return true };
     let uses = document.facts.identifiers.iter().filter(|it| document.at(&it.span) == local);
-    let is_variable = |role: &Role| matches!(role, Role::Variable | Role::Shorthand | Role::Unknown);
+    let is_variable =
+        |role: &Role| matches!(role, Role::Variable | Role::Shorthand | Role::Unknown);
     let mut uses = uses.filter(|it| is_variable(&it.role) && !import.span.contains(&it.span.start));
     uses.any(|it| !document.source()[it.span.end..].starts_with(['.', ':']))
 }

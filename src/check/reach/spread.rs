@@ -260,7 +260,8 @@ fn take(node: &Node, link: &Link, taken: Taken, marks: &Marks, exposure: &mut Ex
                 return;
             }
             *is_affected = true;
-            words.extend(link.local);
+            // In `import("./cart").Total` it is used under its own name.
+            words.extend(link.local.or(link.exported_as.is_empty().then_some(name)));
         }
         Taken::Module => {
             words.extend(mentioned());

@@ -9,9 +9,12 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::words::{Word, Words, is_in_word, pieces};
 use crate::{
-    languages::Document,
+    languages::{Document, moves::indentation},
     syntax::{Declaration, Export, FILE_SCOPE, Import, Item, Kind, Span, TextKind},
 };
+
+/// In a longer chain of variables that read each other, every variable's value counts.
+const MAX_NARROWINGS: usize = 8;
 
 /// A top-level declaration, an import, an export, or the statements between those.
 pub struct Unit {
@@ -51,6 +54,11 @@ impl Cuts {
         Self::new(self.0.iter().cloned().chain(more))
     }
 
+    fn holds(&self, offset: usize) -> bool {
+        let next = self.0.get(self.0.partition_point(|cut| cut.end <= offset));
+        next.is_some_and(|cut| cut.start <= offset)
+    }
+
     /// What is left of `span`.
     fn leave(&self, span: &Span) -> Vec<Span> {
         let (mut left, mut start) = (Vec::new(), span.start);
@@ -74,11 +82,26 @@ impl<'a> Surface<'a> {
     pub fn of(document: &'a Document) -> Self {
         let facts = &document.facts;
         let comments = facts.texts.iter().filter(|text| text.kind == TextKind::Comment);
+        let comments = Cuts::new(comments.map(|comment| comment.span.clone()));
+        let name = |declaration: &Declaration| document.at(&declaration.name);
         // Around a parse error, what looks like a body may be the rest of the file.
-        let closed = facts.declarations.iter().filter(|it| !it.exposes_body);
-        let bodies = closed.filter_map(|it| it.body.clone()).filter(|it| document.is_parsed(it));
-        let hidden = Cuts::new(comments.map(|comment| comment.span.clone()).chain(bodies));
-        Self { document, hidden }
+        let mut closed = Vec::from_iter(facts.declarations.iter().filter(|it| {
+            !it.exposes_body
+                && it.body.as_ref().is_some_and(|body| document.is_parsed(body))
+                && !document.language.governs_module(name(it))
+        }));
+        for round in 0..=MAX_NARROWINGS {
+            let hidden = comments.with(closed.iter().filter_map(|it| it.body.clone()));
+            let (count, is_last) = (closed.len(), round + 1 >= MAX_NARROWINGS);
+            if closed.iter().any(|it| it.is_narrowed) {
+                let read = names_read(document, &hidden);
+                closed.retain(|it| !(it.is_narrowed && (is_last || read.contains(name(it)))));
+            }
+            if closed.len() == count {
+                return Self { document, hidden };
+            }
+        }
+        Self { document, hidden: comments }
     }
 
     /// Equal for two texts that differ only in what no other file can depend on.
@@ -118,6 +141,12 @@ impl<'a> Surface<'a> {
         let valueless =
             declarations.iter().filter(|it| it.kind == Kind::Variable && it.body.is_none());
         names.extend(valueless.map(|variable| self.word(&variable.name)));
+        // It can also decide whether a declaration or an import inside it counts.
+        let imported = facts.imports.iter().filter(|it| !declared.holds(it.span.start));
+        let imported = imported.filter_map(|it| Some((&it.span, it.local.as_ref()?)));
+        let inner = declarations.iter().map(|it| (&it.span, &it.name)).chain(imported);
+        let inner = inner.filter(|(span, _)| self.depth(span) != Some(0));
+        names.extend(inner.map(|(_, name)| self.word(name)));
         let mut digest = Xxh3::new();
         rest.iter()
             .flat_map(|span| self.significant(span))
@@ -160,6 +189,11 @@ impl<'a> Surface<'a> {
         all.iter().enumerate().filter(|(_, it)| self.is_visible(it)).map(member).collect()
     }
 
+    /// How far `span` is indented, if it starts its line.
+    fn depth(&self, span: &Span) -> Option<usize> {
+        indentation(self.document.source(), span.start).map(str::len)
+    }
+
     fn is_visible(&self, declaration: &Declaration) -> bool {
         !self.hidden.leave(&declaration.span).is_empty()
     }
@@ -189,6 +223,7 @@ impl<'a> Surface<'a> {
     fn declaration(&self, declaration: &Declaration, place: usize, last: Option<&Unit>) -> Unit {
         let (document, language) = (self.document, self.document.language);
         let parts = self.hidden.leave(&declaration.span);
+        let place = place ^ self.depth(&declaration.span).unwrap_or_default() << 16;
         let mut digest = self.digest_of(&parts).wrapping_add(place as u64);
         let mut mentions = self.mentions(&parts);
         // A constant with no value takes its type and value from the one before it.
@@ -240,7 +275,8 @@ impl<'a> Surface<'a> {
         let (document, language) = (self.document, self.document.language);
         self.hidden.leave(&import.span).first()?;
         let local = import.local.as_ref().map(|local| document.at(local));
-        let local = local.or(language.qualifier(import).filter(|_| import.item == Item::Module));
+        let local =
+            local.or(language.qualifier(document, import).filter(|_| import.item == Item::Module));
         let is_passed_on = |export: &Export| {
             export.item.name().is_some()
                 && export
@@ -279,6 +315,7 @@ impl<'a> Surface<'a> {
             self.mentions(&parts)
         } else {
             self.keywords(&export.span, unlisted, &mut digest);
+            self.modifier(export.local.as_ref(), &mut digest);
             local.map(Word::of).into_iter().collect()
         };
         let names = Vec::from_iter(exported_name(document, export));
@@ -293,6 +330,13 @@ impl<'a> Surface<'a> {
             Item::All => "*",
         };
         digest.update(format!("{}\n{item}\n", import.module).as_bytes());
+        self.modifier(import.item.name(), digest);
+    }
+
+    /// Adds what makes one `name` in a list stand for a type alone.
+    fn modifier(&self, name: Option<&Span>, digest: &mut Xxh3) {
+        let lead = name.map_or("", |name| self.document.source()[..name.start].trim_end());
+        digest.update(&[lead.ends_with("type").into()]);
     }
 
     /// Adds the words of a statement other than the names that it lists, each once, so that a
@@ -335,6 +379,18 @@ impl<'a> Surface<'a> {
     fn word(&self, span: &Span) -> Word {
         Word::of(self.document.at(span))
     }
+}
+
+/// The names that the code outside `hidden` reads. An export by name has the declared type.
+fn names_read<'a>(document: &'a Document, hidden: &Cuts) -> HashSet<&'a str> {
+    let facts = &document.facts;
+    let exported = facts.exports.iter().filter(|it| it.item.name().is_some() && !it.is_assigned);
+    let exported = exported.filter_map(|export| export.local.as_ref());
+    let declared = facts.declarations.iter().map(|it| &it.name).chain(exported);
+    let declared = HashSet::<_>::from_iter(declared.map(|name| name.start));
+    let names = facts.identifiers.iter().map(|identifier| &identifier.span);
+    let read = names.filter(|name| !declared.contains(&name.start) && !hidden.holds(name.start));
+    read.map(|name| document.at(name)).collect()
 }
 
 /// `None` if `export` is about the module as a whole.

@@ -228,3 +228,126 @@ import { Box } from './box';
 ";
     check(class, "= 1", "= ''", "user.ts");
 }
+
+#[test]
+fn a_module_is_followed_however_it_is_taken() {
+    let project = "//- a.ts
+export interface T { n: number }
+export default function run(first: boolean): void {}
+//- inline.ts
+export type U = import('./a').T;
+//- after_inline.ts
+import { U } from './inline';
+//- whole.ts
+import * as all from './a';
+all.default(true);
+";
+    check(project, "number", "string", "inline.ts ~after_inline.ts");
+    check(project, "boolean", "string", "~whole.ts");
+    let barrel = "//- index.ts
+export { type A, B } from './a';
+//- a.ts
+export class A {}
+export class B {}
+//- user.ts
+import { B } from '.';
+";
+    check(barrel, ", B", ", type B", "~user.ts");
+}
+
+#[test]
+fn global_names_come_and_go_with_imports_and_directives() {
+    let user = "//- user.ts\nexport const id: User = 1;\n//- tsconfig.json\n{}\n";
+    let with = |own: &str| format!("//- own.ts\n{own}\n{user}");
+    check(&with("type User = number;"), "type", "import './user';\ntype", "~user.ts");
+    check(&with("/// <reference lib='es2022' />\nexport {};"), "es2022", "es5", "~user.ts");
+    let package = "//- node_modules/ids/index.d.ts\n//- .gitignore\nnode_modules\n";
+    let loader = with("import 'ids';\nexport {};") + package;
+    check(&loader, "import 'ids';", "", "~user.ts");
+    check(&(loader + "//- other.ts\nimport 'ids';\n"), "import 'ids';", "", "");
+}
+
+#[test]
+fn a_declared_type_hides_no_value_that_its_own_file_reads() {
+    let python = "//- a.py
+__all__: list[str] = ['NAME', 'SIZE']
+DEFAULT: str | None = 'x'
+NAME = DEFAULT
+SIZE: int = 1
+//- user.py
+from a import NAME, SIZE
+";
+    check(python, "'x'", "None", "~user.py");
+    check(python, ", 'SIZE'", "", "~user.py");
+    check(python, "= 1", "= 2", "");
+    let script = "//- a.ts
+const first: string | undefined = 'x';
+export const settings = { first };
+export const size: Size = 1;
+//- user.ts
+import { settings, size } from './a';
+";
+    check(script, "'x'", "undefined", "~user.ts");
+    check(script, "= 1", "= 2", "");
+}
+
+#[test]
+fn a_declaration_depends_on_the_statement_around_it() {
+    let project = "//- flags.py
+NEW: Final = True
+//- api.py
+from flags import NEW
+if NEW:
+    def run(n: int) -> None: ...
+//- user.py
+from api import run
+";
+    check(project, "True", "False", "api.py ~user.py");
+    let indented =
+        "//- api.py\nif OLD:\n    pass\ndef run() -> None: ...\n//- user.py\nfrom api import run\n";
+    check(indented, "def run", "    def run", "~user.py");
+}
+
+#[test]
+fn a_go_import_counts_by_its_package_and_by_the_cycle_that_it_closes() {
+    let project = "//- get/get.go
+package get
+
+import \"shop/old/v1\"
+
+func Get() v1.T { return v1.T{} }
+//- top/top.go
+package top
+
+import \"shop/get\"
+
+var Size = get.Get().Size
+//- old/v1/t.go
+package v1
+//- new/v1/t.go
+package v1
+//- loop/loop.go
+package loop
+
+import _ \"shop/get\"
+//- go.mod
+module shop
+";
+    check(project, "old/v1", "new/v1", "~top/top.go");
+    let cycle = "import _ \"shop/loop\"\nimport ";
+    check(project, "import ", cycle, "~loop/loop.go ~old/v1/t.go");
+}
+
+#[test]
+fn a_member_with_the_name_of_a_module_is_no_use_of_that() {
+    let project = "//- shop/cli.py
+def run(n: int) -> None: ...
+//- shop/__init__.py
+//- shop/app.py
+from . import cli
+class App:
+    def __init__(self):
+        self.cli = 1
+";
+    check(project, "int", "str", "");
+}

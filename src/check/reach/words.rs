@@ -23,7 +23,7 @@ impl Word {
 
     /// Stands for a module's default export.
     pub fn default_export() -> Self {
-        Self::of("<default>")
+        Self::of("default")
     }
 }
 

@@ -1,6 +1,10 @@
 //! The live dashboard's loop: keys, fresh data and restarts, none of which waits for another.
 
-use std::{io, path::Path, time::Duration};
+use std::{
+    io,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use futures_util::{FutureExt, future::Fuse};
 use ratatui::{
@@ -109,8 +113,8 @@ async fn interact(
     }
 }
 
-fn identity((owner, backend): (&Process, &BackendStatus)) -> (u32, String, std::path::PathBuf) {
-    (owner.pid, backend.family.clone(), backend.root.clone())
+fn identity((owner, backend): (&Process, &BackendStatus)) -> (u32, String, PathBuf, bool) {
+    (owner.pid, backend.family.clone(), backend.root.clone(), backend.trusted)
 }
 
 fn name(backend: &BackendStatus) -> String {

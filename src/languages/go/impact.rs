@@ -11,11 +11,18 @@ impl Impact for Go {
         Audience::Folder
     }
 
-    fn qualifier<'a>(&self, import: &'a Import) -> Option<&'a str> {
-        let is_version = |part: &&str| {
-            part.strip_prefix('v').is_some_and(|number| number.parse::<u32>().is_ok())
+    /// Only the package itself says what it is called. By custom that is a word near its path's end.
+    fn qualifier<'a>(&self, document: &Document, import: &'a Import) -> Option<&'a str> {
+        let is_used = |word: &&str| {
+            let mut names = document.facts.identifiers.iter().map(|it| &it.span);
+            names.any(|it| document.at(it) == *word && document.source()[it.end..].starts_with('.'))
         };
-        import.module.rsplit('/').find(|part| !is_version(part))?.split('.').next()
+        let parts = import.module.rsplit('/').take(2);
+        parts.flat_map(|part| part.split(['.', '-'])).find(is_used)
+    }
+
+    fn forbids_cycles(&self) -> bool {
+        true
     }
 
     /// A file with no package clause would break its whole package. The clause has the first name.

@@ -3,7 +3,7 @@
 use super::TypeScript;
 use crate::{
     languages::{Audience, Document, Impact},
-    syntax::{Declaration, Kind},
+    syntax::{Declaration, Import, Kind},
 };
 
 impl Impact for TypeScript {
@@ -17,6 +17,14 @@ impl Impact for TypeScript {
             true => Audience::Project,
             false => Audience::Importers,
         }
+    }
+
+    fn may_load_globals(&self, import: &Import) -> bool {
+        !import.module.starts_with("node:")
+    }
+
+    fn is_ambient_directive(&self, comment: &str) -> bool {
+        comment.starts_with("///") && comment.contains("<reference")
     }
 
     /// These merge with types that code uses without naming them, such as `Array`.

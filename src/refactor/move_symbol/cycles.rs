@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Move, Need, rewrite::Rewrite, users::Users};
+use super::{Move, Need, Rewrite, users::Users};
 use crate::{
     languages::{
         Document,
@@ -19,6 +19,7 @@ const MAX_FILES: usize = 5000;
 
 impl Move {
     /// Gives the old file its `own` import of the declaration, and the new file what that `needs`.
+    /// Gives the names whose import leads back to the new file.
     pub(super) fn import_without_cycles(
         &self,
         own: Option<Need>,
@@ -26,7 +27,7 @@ impl Move {
         users: &Users,
         old: &mut Rewrite,
         new: &mut Rewrite,
-    ) -> Result<(), Doubt> {
+    ) -> Result<Vec<String>, Doubt> {
         let (source, destination) = (&self.moved.declared.document, &self.destination);
         let is_early = |need: &Need| {
             !need.taken.is_type && need.uses.iter().any(|it| self.mover.timing(it) == Timing::Load)
@@ -68,8 +69,10 @@ impl Move {
         }
         let is_back =
             |file: &Path| file == destination.file || is_loaded_by_source && file == source.file;
+        let mut cyclic = Vec::new();
         for need in needs {
             let is_cyclic = !need.taken.is_type && self.reaches(&need.files, is_back, &importers);
+            cyclic.extend(is_cyclic.then(|| need.taken.local.clone()));
             match self.mover.binds_lazily() {
                 true if is_cyclic && is_early(&need) => return Err(cycle(&need)),
                 false if is_cyclic => {
@@ -85,7 +88,7 @@ impl Move {
         if !self.mover.binds_lazily() && self.reaches(&loaded, is_user, &HashSet::new()) {
             return Err("the destination loads one of its users".into());
         }
-        Ok(())
+        Ok(cyclic)
     }
 
     fn defer(&self, need: &Need, rewrite: &mut Rewrite) -> Option<()> {

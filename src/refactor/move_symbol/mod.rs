@@ -2,7 +2,6 @@
 //! users need. It goes by syntax, and refuses where that cannot be sure.
 
 mod cycles;
-mod rewrite;
 mod source;
 mod users;
 
@@ -12,13 +11,13 @@ use std::{
 };
 
 use bifrost_actors::text::Text;
-use rewrite::Rewrite;
 use source::Moved;
 
 use super::{
     Outcome, Proposal,
     planner::Planner,
     require_whole,
+    rewrite::Rewrite,
     workspace_edit::{Options, Step, WorkspaceEdit},
 };
 use crate::{
@@ -30,7 +29,9 @@ use crate::{
         self, Document, Mention,
         moves::{DeclarationMover, Doubt, Part, Sources, Taken},
     },
-    paths, search,
+    paths,
+    render::some_of,
+    search,
     servers::Site,
     session::{Scope, target::Address},
     syntax::FILE_SCOPE,
@@ -121,6 +122,9 @@ impl Move {
             return Err("the destination does not parse".into());
         }
         let (mut old, mut new) = (Rewrite::of(source), Rewrite::of(destination));
+        if destination.facts.imports.is_empty() {
+            new.like = source.clone();
+        }
         let users = self.users(candidates, &mut new)?;
         let needs = self.needs(&mut old, &mut new)?;
         if let Some(patched) = self.patched(candidates) {
@@ -135,8 +139,14 @@ impl Move {
             Taken { is_export: users.takes_all && self.shares_imports(), ..self.taken_by(source)? };
         let own =
             is_kept.then(|| Need { taken: own, uses: kept, files: vec![destination.file.clone()] });
-        self.import_without_cycles(own, needs, &users, &mut old, &mut new)?;
-        let mut notes = Vec::new();
+        let cyclic = self.import_without_cycles(own, needs, &users, &mut old, &mut new)?;
+        let mut notes = Vec::from_iter((!cyclic.is_empty()).then(|| {
+            format!(
+                "It takes {} through a cycle of imports, in a way that loads. To end the cycle, \
+                 move what it takes too.",
+                some_of(cyclic.into_iter())
+            )
+        }));
         if users.takes_all {
             if !self.shares_imports() && self.moved.is_exported() {
                 old.imports.push(Taken { is_export: true, ..self.taken_by(source)? });
@@ -207,9 +217,9 @@ impl Move {
                     text[..first.span.start]
                         .rfind('\n')
                         .map_or(0, |end| end + 1)
-                        .min(self.mover.addition(&self.destination, &[]).0.start)
+                        .min(self.mover.addition(&self.destination, &[], source).0.start)
                 }
-                _ => self.mover.addition(&self.destination, &[]).0.start,
+                _ => self.mover.addition(&self.destination, &[], source).0.start,
             };
             let gap = if new.imports.is_empty() && text.is_empty() { "" } else { "\n" };
             new.edits.insert(0, (start..start, format!("{}\n{gap}", missing.join("\n"))));

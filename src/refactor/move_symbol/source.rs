@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
-use super::{Move, Need, rewrite::Rewrite};
+use super::{Move, Need, Rewrite};
 use crate::{
     languages::{
         Document, Mention,
@@ -31,7 +31,10 @@ impl Moved {
         let top_level = || facts.declarations.iter().filter(|it| it.parent.is_none());
         let own: Vec<_> = top_level().filter(|it| document.at(&it.name) == name).collect();
         let names: Vec<_> = own.iter().map(|it| document.mention(&it.name)).collect();
-        let declared = names.first().ok_or("no top-level declaration there has that name")?.clone();
+        let declared = names
+            .first()
+            .ok_or("no top-level declaration there has that name, and one moves at a time")?
+            .clone();
         let spans: Vec<_> =
             own.iter().map(|it| it.span.start..next_line(text, it.span.end.max(1) - 1)).collect();
         let moved = Self { declared, names, spans };
@@ -317,20 +320,6 @@ impl Move {
             .any(|it| is_called(&it) && is_own(&it) && self.mover.timing(&it) == Timing::Load)
     }
 
-    /// Whether one of `others` may take from `document` the `name` that it only imports.
-    pub(super) fn is_passed_on(&self, document: &Document, name: &str, others: &[PathBuf]) -> bool {
-        let module = document.language.module_name(&document.file);
-        let others =
-            others.iter().filter(|other| self.shares_imports() && **other != document.file);
-        others.filter_map(|file| self.sources.get(file)).any(|other| {
-            other.mentions(name).any(|it| match (it.import(), it.role()) {
-                (Some(import), _) => self.sources.files(&other, import).contains(&document.file),
-                (None, Some(Role::Member { owner })) => module.as_deref() == Some(other.at(owner)),
-                _ => false,
-            })
-        })
-    }
-
     /// Drops the imports that only the moved code used, unless one of `others` may take them from
     /// its file.
     pub(super) fn drop_unused_imports(&self, others: &[PathBuf], old: &mut Rewrite) {
@@ -346,7 +335,7 @@ impl Move {
             let bindings = source.facts.bindings_in(source.source(), name, FILE_SCOPE);
             if self.copied_imports(name).is_some()
                 && !source.mentions(name).any(is_used)
-                && !self.is_passed_on(source, name, others)
+                && !self.sources.is_passed_on(source, name, others)
             {
                 let is_it = |it: &crate::syntax::Import| {
                     bindings.iter().any(|binding| it.local.as_ref() == Some(&binding.name))

@@ -4,7 +4,7 @@ use std::{path::PathBuf, sync::Arc};
 
 use rayon::prelude::*;
 
-use super::{Move, rewrite::Rewrite};
+use super::{Move, Rewrite};
 use crate::{
     languages::{
         Document, Mention,
@@ -112,7 +112,7 @@ impl Move {
                             .filter(|it| !import.span.contains(&it.span.start))
                             .count()
                             == rewritten
-                        && !self.is_passed_on(&document, local, others)
+                        && !self.sources.is_passed_on(&document, local, others)
                     {
                         user.replaced.push((index, None));
                     }

@@ -1,6 +1,6 @@
 //! `context`: a symbol's source, callers, callees and tests in one result of bounded size.
 
-use std::{collections::HashSet, fmt::Write};
+use std::{collections::HashMap, fmt::Write};
 
 use serde::Serialize;
 
@@ -14,6 +14,7 @@ use crate::{
         clipped, counted,
         page::{Page, Window},
         places::by_file,
+        some_of,
     },
     session::{
         Fault, Session,
@@ -43,7 +44,7 @@ pub struct SymbolContext {
     /// The functions that it calls, the project's own first. Absent if it is no function, or if the
     /// server cannot list them.
     pub callees: Option<Page<Place>>,
-    /// The first use in each function of the tests.
+    /// The first use in each function of the tests, labelled with the lines of the others.
     pub tests: Page<Place>,
 }
 
@@ -94,7 +95,7 @@ async fn source_of(call: &Call, declared: &Mention) -> crate::Result<ReadResult>
 /// The calls, the other uses and the uses in tests, each labelled with what it is in. This blocks.
 fn by_role(session: &Session, places: Locations, name: &str) -> [Vec<Location>; 3] {
     let [mut callers, mut uses, mut tests] = <[Vec<Location>; 3]>::default();
-    let mut tested = HashSet::new();
+    let mut tested = HashMap::<_, (usize, Vec<u32>)>::new();
     for place in places.sorted().without_deleted(&session.site.tree).found {
         let Some(mention) = place.mention(session, name) else {
             uses.push(place);
@@ -110,12 +111,25 @@ fn by_role(session: &Session, places: Locations, name: &str) -> [Vec<Location>; 
         let label = path.map(|path| format!("in {}", clipped(&path, MAX_LABEL_WIDTH)));
         let place = Location { label, ..place };
         if !is_in_tests(session, &mention) {
-            if mention.is_call() { callers.push(place) } else { uses.push(place) }
-        } else if tested
-            .insert((place.file.clone(), holder.map_or(mention.span.start, |it| it.span.start)))
-        {
-            tests.push(place);
+            if mention.is_call() {
+                callers.push(place)
+            } else {
+                uses.push(place)
+            }
+            continue;
         }
+        let test = (place.file.clone(), holder.map_or(mention.span.start, |it| it.span.start));
+        match tested.get_mut(&test) {
+            Some((_, lines)) => lines.push(place.position.line + 1),
+            None => {
+                tested.insert(test, (tests.len(), Vec::new()));
+                tests.push(place);
+            }
+        }
+    }
+    for (index, lines) in tested.into_values().filter(|(_, lines)| !lines.is_empty()) {
+        let label = tests[index].label.get_or_insert_default();
+        _ = write!(label, ", also at {}", some_of(lines.iter().map(u32::to_string)));
     }
     [callers, uses, tests]
 }

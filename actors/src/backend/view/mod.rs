@@ -247,8 +247,7 @@ impl View {
                 return Ok(false);
             }
         }
-        let changes =
-            freshness.pending(&self.backend, (!self.is_first).then_some(&[])).await?;
+        let changes = freshness.pending(&self.backend, (!self.is_first).then_some(&[])).await?;
         let told =
             Freshness::catch_up(freshness, &self.backend, changes, &[], &self.substitutes).await?;
         self.settle(told.settling, &[]).await?;

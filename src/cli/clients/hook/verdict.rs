@@ -94,9 +94,14 @@ fn choose(
     project: Option<&Path>,
     event: &Event,
 ) -> Option<(ClientId, Joining)> {
-    if clients.len() > 1 {
-        clients.retain(|client| project == Some(Path::new(&client.dir)));
-    }
+    let is_alone = clients.len() == 1;
+    clients.retain(|Joining { dir, .. }| match project {
+        Some(project) if is_alone => {
+            project.starts_with(dir) || Path::new(dir).starts_with(project)
+        }
+        Some(project) => project == Path::new(dir),
+        None => is_alone,
+    });
     match clients.len() {
         1 => clients.pop().map(|client| (client.id, client)),
         _ => {

@@ -82,7 +82,7 @@ impl DeclarationMover for Python {
         }
     }
 
-    fn addition(&self, document: &Document, taken: &[Taken]) -> Edit {
+    fn addition(&self, document: &Document, taken: &[Taken], _: &Document) -> Edit {
         let (text, facts) = (document.source(), &document.facts);
         let code = facts.declarations.first().map_or(text.len(), |first| first.span.start);
         let is_top =

@@ -30,6 +30,7 @@ impl Site {
             span,
             body,
             exposes_body: self.exposes_value,
+            is_narrowed: true,
             ..Default::default()
         }
     }

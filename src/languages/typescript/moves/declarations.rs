@@ -111,7 +111,7 @@ impl DeclarationMover for TypeScript {
         format!("{keyword} {kind}{clause} from {quote}{module}{quote}{end}")
     }
 
-    fn addition(&self, document: &Document, taken: &[Taken]) -> Edit {
+    fn addition(&self, document: &Document, taken: &[Taken], like: &Document) -> Edit {
         let (text, facts) = (document.source(), &document.facts);
         let code = facts.declarations.first().map_or(text.len(), |first| first.span.start);
         let imports = facts
@@ -130,7 +130,7 @@ impl DeclarationMover for TypeScript {
         let at = end.map_or(0, |end| next_line(text, end));
         let lead = if at > 0 && !text[..at].ends_with('\n') { "\n" } else { "" };
         let gap = if end.is_none() && !text.is_empty() { "\n" } else { "" };
-        (at..at, format!("{lead}{}\n{gap}", statements(self, taken, document).join("\n")))
+        (at..at, format!("{lead}{}\n{gap}", statements(self, taken, like).join("\n")))
     }
 
     fn timing(&self, mention: &Mention) -> Timing {

@@ -101,7 +101,14 @@ impl<'a> Reader<'a> {
             } else {
                 span(variable).end
             };
-            let whole = Declaration { span: start..end, ..statement.clone() };
+            // Only a union is narrowed, and a name may stand for one.
+            let is_narrowed = variable.type_annotation.as_ref().is_some_and(|it| {
+                !matches!(
+                    it.type_annotation,
+                    TSType::TSFunctionType(_) | TSType::TSTypeLiteral(_) | TSType::TSArrayType(_)
+                )
+            });
+            let whole = Declaration { span: start..end, is_narrowed, ..statement.clone() };
             let is_item = value.is_some_and(|value| {
                 let value = value.without_parentheses();
                 value.is_function() || matches!(value, Expression::ClassExpression(_))

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::super::workspace_edit::Step;
+use super::workspace_edit::Step;
 use crate::{
     languages::{
         Document,
@@ -16,6 +16,8 @@ use crate::{
 
 pub struct Rewrite {
     pub document: Arc<Document>,
+    /// The file whose style new imports take.
+    pub like: Arc<Document>,
     pub edits: Vec<Edit>,
     /// These join the imports at the top.
     pub imports: Vec<Taken>,
@@ -29,9 +31,9 @@ pub struct Rewrite {
 
 impl Rewrite {
     pub fn of(document: &Arc<Document>) -> Self {
-        let document = document.clone();
         Self {
-            document,
+            document: document.clone(),
+            like: document.clone(),
             edits: Vec::new(),
             imports: Vec::new(),
             replaced: Vec::new(),
@@ -82,7 +84,7 @@ impl Rewrite {
         self.imports.sort();
         self.imports.dedup();
         if !self.imports.is_empty() {
-            self.edits.push(mover.addition(document, &self.imports));
+            self.edits.push(mover.addition(document, &self.imports, &self.like));
         }
         let end = document.source().len();
         self.edits.extend((!self.ending.is_empty()).then_some((end..end, self.ending)));
