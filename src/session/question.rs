@@ -205,14 +205,18 @@ impl<'a> Question<'a> {
     }
 
     /// Stops `backend` unless its environment is still the project's. The look takes dozens of
-    /// system calls, so it is made while the server works on the attempt's first request.
+    /// system calls, so it waits for the runtime to have sent the attempt's first request.
     async fn keeps_environment(&self, backend: &Backend) -> bool {
-        tokio::task::yield_now().await;
-        let is_kept = backend.launch().environment == servers::environment(self.call, self.site);
-        if !is_kept {
-            backend.stop("was started before the project's environment changed");
-        }
-        is_kept
+        let (call, site, backend) = (self.call.clone(), self.site.clone(), backend.clone());
+        let look = tokio::spawn(async move {
+            tokio::task::yield_now().await;
+            let is_kept = backend.launch().environment == servers::environment(&call, &site);
+            if !is_kept {
+                backend.stop("was started before the project's environment changed");
+            }
+            is_kept
+        });
+        look.await.unwrap_or(false)
     }
 
     fn failure(&self, backend: &Backend, ending: &Ending) -> Unanswered {

@@ -63,7 +63,8 @@ pub fn run() {
     report::row("An edit with ruff", paired(SECONDS, ours, baseline), Target::Within(1.0, 10.0));
     drop((with, without));
 
-    let express = Editor::new(&projects::EXPRESS, "lib/view.js", json!({}));
+    let on_tsc = json!({ "typescript": { "command": "tsc" } });
+    let express = Editor::new(&projects::EXPRESS, "lib/view.js", on_tsc);
     express.sandbox.write(projects::ESLINT_SETTINGS.0, projects::ESLINT_SETTINGS.1);
     let new = express.text.replacen("var ext = this.ext;", "var ext = this.ext; debugger;", 1);
     let ours = |_| express.time(&new, "[eslint no-debugger]");

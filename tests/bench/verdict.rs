@@ -74,9 +74,7 @@ pub fn run() {
         let mut config: Value = serde_json::from_slice(&sandbox.read(".lsp.json")).unwrap();
         config["bifrost"] = json!({ "callTimeout": 280_000 });
         sandbox.write(".lsp.json", config.to_string());
-        sandbox.write(".git/info/exclude", "target\n");
-        sandbox.git(&["add", "--all"]);
-        sandbox.git(&["commit", "--quiet", "--message", "Start"]);
+        sandbox.git(&["commit", "--quiet", "--all", "--message", "Wait longer"]);
         let bench = Bench { mcp: sandbox.mcp(), sandbox, subject, compiler };
 
         let (comment, body) = bench.local_changes();
@@ -123,7 +121,9 @@ impl Bench {
         let (leaf, comment) = (self.subject.project.leaf, self.subject.server.comment);
         let original = fs::read_to_string(self.sandbox.dir.join(leaf)).unwrap();
         let function = self.compiler.function.replace("ROUND", "700000");
-        self.sandbox.write(leaf, format!("{original}\n\n{comment} 800000\n\n{function}\n"));
+        // A verdict also names a file that is no longer formatted.
+        let gap = if self.subject.server.family == "python" { "\n\n" } else { "\n" };
+        self.sandbox.write(leaf, format!("{original}{gap}{comment} 800000\n{function}\n"));
         self.diagnose(leaf);
         settle();
         let series = |first: usize| {
@@ -154,16 +154,14 @@ impl Bench {
 
     fn signatures(&self) -> Signatures {
         let theirs = self.subject.sandbox();
-        // These two keep what they have built.
-        if ["rust", "go"].contains(&self.subject.server.family) {
-            (self.compiler.run)(&theirs.dir);
-        }
+        self.build(&theirs);
         let extension = self.subject.project.leaf.rsplit('.').next().unwrap();
         let mut files = Vec::from_iter(self.sandbox.git(&["ls-files"]).lines().map(str::to_owned));
         files.retain(|file| file.ends_with(&format!(".{extension}")));
         let count = files.len();
-        let is_aside =
-            |file: &str| ["test", "example", "bench", "docs/"].iter().any(|it| file.contains(it));
+        // Most of Go's `sys/` is for other platforms, where the compiler's run sees no change.
+        let aside = ["test", "example", "bench", "docs/", "sys/"];
+        let is_aside = |file: &str| aside.iter().any(|it| file.contains(it));
         files.retain(|file| !is_aside(file) && file != self.subject.project.leaf);
         let kind = breaks::of(extension).iter().find(|kind| kind.kind == "signature").unwrap();
 
@@ -196,10 +194,18 @@ impl Bench {
                 change.write(&theirs.dir, change.new.as_deref());
                 compiled.push(timed(|| (self.compiler.run)(&theirs.dir)).0);
                 change.write(&theirs.dir, Some(&change.old));
+                self.build(&theirs);
             }
         }
         let (tried, times) = (times.len(), (median(times), median(compiled)));
         Signatures { times, tried, whole, files: count, meanwhile }
+    }
+
+    /// Brings a compiler that keeps what it has built up to date, as Bifrost's server is.
+    fn build(&self, theirs: &Sandbox) {
+        if ["rust", "go"].contains(&self.subject.server.family) {
+            (self.compiler.run)(&theirs.dir);
+        }
     }
 
     fn write(&self, change: &Change, text: Option<&str>, check: &str) -> (f64, String) {

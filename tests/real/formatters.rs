@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::json;
 
 use crate::{
-    fixtures::Fixture,
+    fixtures::{Fixture, PYRIGHT, TSC, TSSERVER},
     support::{Mcp, Ran, Sandbox, assert_has, assert_lacks, operation_on},
 };
 

@@ -148,7 +148,7 @@ impl Freshness {
         {
             return Err("cannot tell whether a new ignored file belongs to its project");
         }
-        let reported = changes.iter().filter(|change| {
+        let reported = changes.iter().filter(|_| habits.hears_of_files).filter(|change| {
             habits.hears_of_all_files
                 || is_source(&change.path)
                 || defines_project(launch, &change.path)

@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
-    sync::Mutex,
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
@@ -29,6 +29,15 @@ const MAX_CAUSES: usize = 16;
 #[derive(Default)]
 pub struct Jdtls {
     load: Mutex<Load>,
+    entered: Mutex<Entered>,
+}
+
+/// What the latest change showed as it entered the model, which saves a check of its own.
+#[derive(Default)]
+struct Entered {
+    batches: u64,
+    /// If it was to one file: that, with its diagnostics.
+    found: Option<(PathBuf, Arc<Value>)>,
 }
 
 /// What is known of why the project did not load.
@@ -88,17 +97,37 @@ impl Dialect for Jdtls {
     /// A changed text enters its model in a delayed job, which the next change can cancel for good
     /// (1.57). A check of that very file enters it at once.
     async fn settle(&self, backend: &Backend, batch: &Batch) -> Result<(), Error> {
+        let number = {
+            let mut entered = lock(&self.entered);
+            *entered = Entered { batches: entered.batches + 1, found: None };
+            entered.batches
+        };
         backend.wait_for(|signals| signals.loaded_at).await?;
+        let asked_at = Instant::now();
         for file in batch.edited.iter().filter(|file| backend.version_of(file).is_some()) {
             answered(backend.exchange(EXECUTE, refresh(file)).await)?;
         }
-        match batch.edited.last() {
-            Some(file) => wait_for_model(backend, file).await,
-            None => Ok(()),
+        match &batch.edited[..] {
+            [] => Ok(()),
+            [file] if !batch.is_structural && backend.version_of(file).is_some() => {
+                let (published, mut entered) =
+                    (published_since(backend, file, asked_at), lock(&self.entered));
+                if entered.batches == number {
+                    entered.found = published.map(|published| (file.clone(), published));
+                }
+                Ok(())
+            }
+            [.., last] => wait_for_model(backend, last).await,
         }
     }
 
     async fn diagnose(&self, view: &View, files: &[PathBuf]) -> Result<Findings, Error> {
+        let entered =
+            lock(&self.entered).found.take_if(|(file, _)| files == std::slice::from_ref(file));
+        if let Some((file, published)) = entered {
+            let findings = findings_of(view, &file, &published)?;
+            return Ok([(file, findings)].into());
+        }
         self.absorb(view, files).await?;
         let mut findings = Findings::new();
         for file in files {
@@ -170,11 +199,19 @@ fn refresh(file: &Path) -> Value {
 async fn refreshed(view: &View, file: &Path) -> Result<FileFindings, Error> {
     let asked_at = Instant::now();
     view.request(EXECUTE, refresh(file)).await?;
-    let published = view.backend().signals().published.get(file).cloned();
-    let Some(published) = published.filter(|published| published.at >= asked_at) else {
-        return Ok(FileFindings::doubted("the server has not loaded it"));
-    };
-    let mut findings = view.findings(file, &published.diagnostics)?;
+    match published_since(view.backend(), file, asked_at) {
+        Some(published) => findings_of(view, file, &published),
+        None => Ok(FileFindings::doubted("the server has not loaded it")),
+    }
+}
+
+fn published_since(backend: &Backend, file: &Path, time: Instant) -> Option<Arc<Value>> {
+    let signals = backend.signals();
+    Some(signals.published.get(file).filter(|it| it.at >= time)?.diagnostics.clone())
+}
+
+fn findings_of(view: &View, file: &Path, published: &Value) -> Result<FileFindings, Error> {
+    let mut findings = view.findings(file, published)?;
     let outside = findings.analysis.extract_if(.., |problem| {
         problem.code.as_deref().is_some_and(|code| OUTSIDE_PROJECT.contains(&code))
     });

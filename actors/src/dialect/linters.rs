@@ -103,8 +103,10 @@ pub struct Eslint {
 
 #[async_trait]
 impl Dialect for Eslint {
+    /// vscode-langservers-extracted 4.10 takes any file event for a changed configuration, and loads
+    /// ESLint afresh.
     fn habits(&self) -> Habits {
-        Habits { checks_at_once: 4, ..HABITS }
+        Habits { hears_of_files: false, checks_at_once: 4, ..HABITS }
     }
 
     fn observe(&self, method: &str, params: &Value, _: &mut Signals) {

@@ -100,6 +100,8 @@ pub(crate) struct Habits {
     pub goes_by_times: bool,
     /// It may drop a change that has no range, as ruby-lsp does.
     pub needs_ranges: bool,
+    /// It is told which files have changed on disk, beside getting the texts of open ones.
+    pub hears_of_files: bool,
     /// It is told of changes to every file, not only to its sources and project files.
     pub hears_of_all_files: bool,
     /// It rechecks dependents only on a file event, which must therefore follow the new texts.
@@ -154,6 +156,7 @@ impl Habits {
         applies_file_events: false,
         goes_by_times: false,
         needs_ranges: false,
+        hears_of_files: true,
         hears_of_all_files: false,
         rechecks_on_file_events: false,
         counts_mark: false,

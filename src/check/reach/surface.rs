@@ -386,7 +386,8 @@ fn names_read<'a>(document: &'a Document, hidden: &Cuts) -> HashSet<&'a str> {
     let facts = &document.facts;
     let exported = facts.exports.iter().filter(|it| it.item.name().is_some() && !it.is_assigned);
     let exported = exported.filter_map(|export| export.local.as_ref());
-    let declared = facts.declarations.iter().map(|it| &it.name).chain(exported);
+    let variables = facts.declarations.iter().filter(|it| it.is_narrowed);
+    let declared = variables.map(|it| &it.name).chain(exported);
     let declared = HashSet::<_>::from_iter(declared.map(|name| name.start));
     let names = facts.identifiers.iter().map(|identifier| &identifier.span);
     let read = names.filter(|name| !declared.contains(&name.start) && !hidden.holds(name.start));

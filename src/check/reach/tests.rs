@@ -333,7 +333,7 @@ import _ \"shop/get\"
 //- go.mod
 module shop
 ";
-    check(project, "old/v1", "new/v1", "~top/top.go");
+    check(project, "old/v1", "new/v1", "~loop/loop.go ~top/top.go");
     let cycle = "import _ \"shop/loop\"\nimport ";
     check(project, "import ", cycle, "~loop/loop.go ~old/v1/t.go");
 }

@@ -82,14 +82,16 @@ async fn places(
     if found.skipped > 0 {
         session.note(Gap::Placeless(found.skipped));
     }
-    let listed = session.unblock(move |session| {
+    // `exactly` has read the file of a single place.
+    let is_quick = account.is_none() && found.found.len() <= 1;
+    let list = move |session: &Session| {
         let found = found.sorted().without_deleted(&session.site.tree).found;
         let mentions = account.map(|account| mentions(session, &account, &window));
         let reserved = mentions.iter().flat_map(|it| &it.possible.items);
         window.reserve(reserved.map(|place| place.size() + place.path.len()).sum());
         (Place::page(session, found, &mut window), mentions)
-    });
-    let (page, mentions) = listed.await?;
+    };
+    let (page, mentions) = if is_quick { list(session) } else { session.unblock(list).await? };
     Ok(Answer { mentions, ..answer(session, target, Listing::Places(page)) })
 }
 

@@ -37,7 +37,8 @@ impl Baseline {
             },
             "experimental": { "serverStatusNotification": true },
         });
-        let options = (server.options)();
+        let mut options = (server.options)();
+        (server.configure)(sandbox, &mut command, &mut options);
         let settings = json!({ "python": options, "rust-analyzer": options, "gopls": options });
         let (time, bare) = timed(|| {
             let mut bare = Bare::start(command, &sandbox.dir, capabilities, options, settings);

@@ -24,6 +24,7 @@ use crate::{
 };
 
 const QUESTION_SECONDS: f64 = 0.7;
+const WARMING_SECONDS: f64 = 3.0;
 const CHANGE_SECONDS: f64 = 2.0;
 const START_SECONDS: f64 = 12.0;
 
@@ -106,7 +107,15 @@ impl Sides {
         bare.open(&subject.project.declaring_files(&self.theirs.dir));
         let mut cells = vec![name.clone()];
         for column in &QUESTIONS {
+            if (subject.server.language, column.0) == ("vue", "documentSymbol") {
+                cells.push("The bare server has none".into());
+                continue;
+            }
             let mut round = |_| [subject.ask(mcp, &self.ours.dir, column.0), bare.ask(column.0)];
+            // Node and Java compile what they run often, on the same cores.
+            if matches!(column.0, "hover" | "definition") {
+                rounds(WARMING_SECONDS, &mut round);
+            }
             round(0);
             settle();
             cells.push(column.cell(&name, medians(&rounds(QUESTION_SECONDS, round)).into()));

@@ -101,7 +101,12 @@ pub const TEMPLATES: Project = Project {
 /// The `golang.org/x` packages that the toolchain carries, as one module of 420,000 lines.
 pub const GO_X: Project = Project {
     name: "golang.org/x",
-    copy_to: |folder| go_module("cmd/vendor/golang.org/x", "golang.org/x", folder),
+    copy_to: |folder| {
+        let root = go_module("cmd/vendor/golang.org/x", "golang.org/x", folder);
+        // It imports another module, without which `go vet` would stop before it compiles.
+        fs::remove_dir_all(root.join("build")).unwrap();
+        root
+    },
     file: "tools/go/analysis/passes/copylock/copylock.go",
     anchor: "Reportf(",
     declared_in: "analysis.go",
@@ -136,6 +141,26 @@ pub const LIBGIT2: Project = Project {
     declared_in: "signature.c",
     declares: "git_commit_amend",
     leaf: "src/libgit2/cherrypick.c",
+};
+
+pub const SLF4J: Project = Project {
+    name: "slf4j",
+    copy_to: |folder| projects::SLF4J.copy_to(folder),
+    file: "slf4j-api/src/main/java/org/slf4j/LoggerFactory.java",
+    anchor: "getCallingClass()",
+    declared_in: "Util.java",
+    declares: "getLogger",
+    leaf: "slf4j-api/src/main/java/org/slf4j/helpers/NOPLogger.java",
+};
+
+pub const VUE_THEME: Project = Project {
+    name: "@vue/theme",
+    copy_to: |folder| with_tsconfig(&projects::VUE_THEME, folder),
+    file: "src/vitepress/components/VPSidebarLink.vue",
+    anchor: "isActive(page",
+    declared_in: "utils.ts",
+    declares: "updateActive",
+    leaf: "src/core/components/VTLink.vue",
 };
 
 impl Project {
@@ -198,7 +223,7 @@ fn without_dependencies(package: &ThirdParty, folder: &Path) -> PathBuf {
 fn with_tsconfig(package: &ThirdParty, folder: &Path) -> PathBuf {
     let root = package.copy_to(folder);
     let options = json!({ "strict": true, "lib": ["esnext", "dom"], "target": "esnext", "module": "preserve", "types": [] });
-    let config = json!({ "compilerOptions": options, "include": ["src/**/*.ts"] });
+    let config = json!({ "compilerOptions": options, "include": ["src/**/*.ts", "src/**/*.vue"] });
     fs::write(root.join("tsconfig.json"), config.to_string()).unwrap();
     // Dependencies that are declared and not installed would mark every check.
     let manifest = root.join("package.json");

@@ -1,11 +1,14 @@
 //! Each server, and the quickest right way for a bare client to drive it. Its arguments and options
 //! are those that Bifrost gives it, where they change the work that it does.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, process::Command};
 
 use serde_json::{Value, json};
 
-use crate::bare::{Bare, uri};
+use crate::{
+    bare::{Bare, uri},
+    support::{Sandbox, on_path},
+};
 
 pub struct Server {
     pub name: &'static str,
@@ -17,20 +20,24 @@ pub struct Server {
     pub broken: &'static str,
     pub comment: &'static str,
     pub options: fn() -> Value,
+    /// Adds to the command and the options what depends on the bare client's folders.
+    pub configure: fn(&Sandbox, &mut Command, &mut Value),
     pub wait_until_ready: fn(&mut Bare),
     /// Asks about `files` after the first has changed, and says whether `token` is in a problem.
     pub diagnose: fn(&mut Bare, &[PathBuf], i64, Option<&str>) -> bool,
 }
 
 impl Server {
-    /// `original` with a new last line, and the token in it if that line is broken.
+    /// `original` with a new last line of code, and the token in it if that line is broken.
     pub fn variant(&self, original: &str, round: usize, is_broken: bool) -> Variant {
         let token = is_broken.then(|| format!("token_{round}_"));
         let line = match &token {
             Some(token) => self.broken.replace("TOKEN", token),
             None => format!("{} round {round}", self.comment),
         };
-        Variant { text: format!("{original}\n\n\n{line}\n"), token }
+        let (code, markup) =
+            original.split_at(original.find("</script>").unwrap_or(original.len()));
+        Variant { text: format!("{code}\n\n\n{line}\n{markup}"), token }
     }
 }
 
@@ -54,6 +61,7 @@ pub const PYRIGHT: Server = Server {
     broken: "print(TOKEN)",
     comment: "#",
     options: || Value::Null,
+    configure: |_, _, _| {},
     wait_until_ready: |bare| {
         _ = bare.wait_for("window/logMessage", |log| {
             log["message"].as_str().unwrap().starts_with("Found ")
@@ -106,6 +114,19 @@ pub const TSSERVER: Server = Server {
         });
         quotes(answers, token)
     },
+    ..PYRIGHT
+};
+
+pub const VUE: Server = Server {
+    name: "Vue's plugin",
+    language: "vue",
+    configure: |sandbox, _, options| {
+        let location = sandbox.home.join("servers/vue");
+        let plugin =
+            json!({ "name": "@vue/typescript-plugin", "location": location, "languages": ["vue"] });
+        options["plugins"] = json!([plugin]);
+    },
+    ..TSSERVER
 };
 
 pub const TSC: Server = Server {
@@ -145,6 +166,7 @@ pub const RUST_ANALYZER: Server = Server {
         });
         published.is_some()
     },
+    ..PYRIGHT
 };
 
 pub const GOPLS: Server = Server {
@@ -156,7 +178,7 @@ pub const GOPLS: Server = Server {
     comment: "//",
     options: || json!({ "pullDiagnostics": true, "symbolScope": "workspace" }),
     wait_until_ready: |_| {},
-    diagnose: pull,
+    ..PYRIGHT
 };
 
 pub const CLANGD: Server = Server {
@@ -184,7 +206,66 @@ pub const CLANGD: Server = Server {
             token,
         )
     },
+    ..PYRIGHT
 };
+
+pub const JDTLS: Server = Server {
+    name: "jdtls",
+    family: "java",
+    command: &["jdtls"],
+    language: "java",
+    broken: "class Broken { int value = TOKEN; }",
+    comment: "//",
+    options: || {
+        let settings = json!({
+            "autobuild": { "enabled": false },
+            "edit": { "validateAllOpenBuffersOnChanges": false },
+            "references": { "includeAccessors": false, "includeDecompiledSources": false },
+            "symbols": { "includeSourceMethodDeclarations": true },
+        });
+        json!({ "settings": { "java": settings } })
+    },
+    configure: configure_jdtls,
+    wait_until_ready: |bare| {
+        _ = bare.wait_for("language/status", |status| status["type"] == "ServiceReady")
+    },
+    diagnose: |bare, files, _, token| {
+        bare.forget_unread();
+        for file in files {
+            let arguments = json!([uri(file), "thisFile", false]);
+            let command =
+                json!({ "command": "java.project.refreshDiagnostics", "arguments": arguments });
+            bare.request("workspace/executeCommand", command);
+        }
+        // A delayed report on an earlier text can come first.
+        let current = bare.wait_for("textDocument/publishDiagnostics", |published| {
+            published["uri"] == uri(&files[0])
+                && quotes([published.clone()], token) == token.is_some()
+        });
+        quotes([current], token)
+    },
+};
+
+/// Like Bifrost's, it has a new workspace at each start, and keeps its index of the JDK.
+fn configure_jdtls(sandbox: &Sandbox, command: &mut Command, _: &mut Value) {
+    let program = dunce::canonicalize(on_path("jdtls")).unwrap();
+    let (prefix, state) = (program.ancestors().nth(2).unwrap(), sandbox.top.join("jdtls"));
+    let defaults = state.join("defaults.ini");
+    sandbox.write(&defaults, "org.eclipse.jdt.core/enableParallelJavaIndexSearch=false\n");
+    sandbox.write(state.join("tooling/gradle/versions.json"), "[]");
+    let options = [
+        "-Xms128m",
+        "-XX:+UseSerialGC",
+        "-XX:TieredStopAtLevel=1",
+        "-Djava.import.generatesMetadataFilesAtProjectRoot=false",
+        &format!("-Djdt.core.sharedIndexLocation={}", state.join("index").display()),
+        &format!("-Declipse.pluginCustomization={}", defaults.display()),
+    ];
+    command.env("CONDA_PREFIX", prefix).env("XDG_CACHE_HOME", &state);
+    command.arg("--java-executable").arg(prefix.join("bin/java"));
+    command.arg("-data").arg(state.join(fastrand::u32(..).to_string()));
+    command.args(options.map(|option| format!("--jvm-arg={option}")));
+}
 
 fn pull(bare: &mut Bare, files: &[PathBuf], _: i64, token: Option<&str>) -> bool {
     quotes(

@@ -16,7 +16,7 @@ pub struct Subject {
     pub project: &'static Project,
 }
 
-pub const ALL: [Subject; 16] = [
+pub const ALL: [Subject; 18] = [
     Subject::of(&PYRIGHT, &FLASK),
     Subject::of(&PYRIGHT, &DJANGO),
     Subject::of(&PYREFLY, &FLASK),
@@ -33,6 +33,8 @@ pub const ALL: [Subject; 16] = [
     Subject::of(&GOPLS, &GO_X),
     Subject::of(&CLANGD, &ZLIB),
     Subject::of(&CLANGD, &LIBGIT2),
+    Subject::of(&JDTLS, &SLF4J),
+    Subject::of(&VUE, &VUE_THEME),
 ];
 
 /// Those of `subjects` whose name starts with `BIFROST_BENCH_SERVER`.
@@ -49,7 +51,7 @@ impl Subject {
         Self { server, project }
     }
 
-    /// A copy of the project, in which Bifrost will use this server.
+    /// A committed copy of the project, in which Bifrost will use this server.
     pub fn sandbox(self) -> Sandbox {
         let sandbox = Sandbox::new(&[]);
         (self.project.copy_to)(&sandbox.dir);
@@ -59,6 +61,12 @@ impl Subject {
             "ruff": { "disabled": true },
         });
         sandbox.write(".lsp.json", config.to_string());
+        if self.server.language == "vue" {
+            sandbox.install_framework("vue", &sandbox.dir);
+        }
+        sandbox.write(".git/info/exclude", "target\nnode_modules\n");
+        sandbox.git(&["add", "--all"]);
+        sandbox.git(&["commit", "--quiet", "--message", "Start"]);
         sandbox
     }
 

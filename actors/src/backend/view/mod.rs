@@ -27,6 +27,8 @@ use crate::{
     unblock,
 };
 
+const SMALL_FILE_BYTES: u64 = 256 << 10;
+
 /// Texts to use in place of files on disk.
 pub type Substitutes = BTreeMap<PathBuf, Arc<Text>>;
 
@@ -230,7 +232,8 @@ impl View {
     /// Whether a file that this view has used has changed since, so that the positions in an
     /// answer may not fit its text.
     pub async fn is_outdated(&self) -> Result<bool, Error> {
-        let files = self.sources.files();
+        let mut files = self.sources.files();
+        files.retain(|file| !self.substitutes.contains_key(file));
         let mut freshness = self.backend.0.freshness.clone().lock_owned().await;
         if self.is_first {
             freshness.coverage.prepare_imported();
@@ -328,8 +331,9 @@ impl View {
         files: &[PathBuf],
         each: fn(&Sources, &Path) -> T,
     ) -> Vec<T> {
-        // Most calls are about one file that is open already.
-        if files.len() <= 1 && files.iter().all(|file| self.sources.has(file)) {
+        // Most calls are about one file, which is open already or read sooner than a thread wakes.
+        let is_small = |file: &Path| file.metadata().is_ok_and(|it| it.len() <= SMALL_FILE_BYTES);
+        if files.len() <= 1 && files.iter().all(|file| self.sources.has(file) || is_small(file)) {
             return files.iter().map(|file| each(&self.sources, file)).collect();
         }
         let files = files.to_vec();
