@@ -35,6 +35,8 @@ fn audit(subject: &'static Subject) {
     for kind in kinds.iter().cycle().skip(random.usize(..kinds.len())).take(wanted * TRIES) {
         let change = kind
             .draw(&checkout.root, &sources, &mut random)
+            // Without a crate's root, cargo fails before it can name a file.
+            .filter(|it| it.new.is_some() || it.file != "src/lib.rs")
             .filter(|it| seen.insert(it.title.clone()));
         let Some(change) = change.filter(|_| breaking < wanted) else { continue };
 
@@ -59,7 +61,10 @@ fn audit(subject: &'static Subject) {
             if !missed.is_empty() || !extra.is_empty() || report["pending"] != 0 {
                 let (title, errors) = (&change.title, after.shown_since(&before));
                 let (unchecked, doubts) = (&report["unchecked"], &report["not_converged"]);
-                wrong.push(format!("{title}: {way} missed {missed:?} and added {extra:?}; {unchecked} {doubts}{errors}"));
+                let mut introduced = report["introduced"].as_array().unwrap().iter();
+                let first =
+                    json!(introduced.find(|it| extra.iter().any(|file| it["path"] == **file)));
+                wrong.push(format!("{title}: {way} missed {missed:?} and added {extra:?}; {first} {unchecked} {doubts}{errors}"));
             }
         }
         // An old error that the change reworded comes back with the undo.
@@ -108,14 +113,16 @@ fn files_with_new_errors(report: &Value) -> BTreeSet<String> {
     errors.map(|problem| problem["path"].as_str().unwrap().to_owned()).collect()
 }
 
-/// Whether `file` has an error `after` whose words it did not have `before`.
+/// Whether `file` has more errors in some words `after` than it had `before`.
 fn is_reworded(file: &str, before: &Errors, after: &Errors) -> bool {
     let place = Regex::new(r"[:(]\d+[:,]\d+").unwrap();
     let words = |errors: &Errors| {
         let own = errors.0.iter().filter(|(own, _)| own == file);
-        BTreeSet::from_iter(own.map(|(_, line)| place.replace(line, "").into_owned()))
+        Vec::from_iter(own.map(|(_, line)| place.replace(line, "").into_owned()))
     };
-    !words(after).is_subset(&words(before))
+    let (before, after) = (words(before), words(after));
+    let count = |all: &[String], own| all.iter().filter(|it| *it == own).count();
+    after.iter().any(|own| count(&after, own) > count(&before, own))
 }
 
 /// Go compiles no package that imports a broken one, and gopls checks those too.

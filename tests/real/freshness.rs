@@ -63,6 +63,31 @@ mod kept_times {
     crate::for_each_server!(all[a_rewrite_that_keeps_the_files_time_is_seen]);
 }
 
+/// tsserver 5.9 misses a file that is opened before its own watcher has seen it.
+#[test]
+fn an_import_that_failed_is_resolved_once_its_file_appears() {
+    for fixture in [&TSSERVER, &TSC] {
+        let (project, caller) = (fixture.start(), fixture.caller.path);
+        for module in ["a", "b", "c", "d", "new/deep/e", "new/deep/f", "other/index"] {
+            let import =
+                format!("import {{ n }} from './{module}';\nexport const s: string = n;\n");
+            project.sandbox.write(caller, import.replace("/index", ""));
+            assert_has(&project.check_caller(), &["2307"]);
+            let file = caller.replace(file_name(caller), &format!("{module}.ts"));
+            let content = "export const n = 1;\n";
+            if module == "d" {
+                let patch = format!("[{file}]\nNEW\n+{content}");
+                let arguments = json!({ "patch": patch, "dry_run": true, "check": "full" });
+                assert_has(&project.mcp.ok("edit", arguments), &["2322"]);
+            }
+            project.sandbox.write(&file, content);
+            let report = project.check_caller();
+            assert_has(&report, &["2322"]);
+            assert_whole(&report);
+        }
+    }
+}
+
 #[cfg(unix)]
 mod links {
     use std::os::unix::fs::symlink;

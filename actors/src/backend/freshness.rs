@@ -169,6 +169,7 @@ impl Freshness {
             read,
             edited: Vec::new(),
             is_structural: false,
+            has_unsaved_file: false,
         };
         for change in sources.iter().filter(|change| !substitutes.contains_key(&change.path)) {
             update.is_structural |= change.kind != ChangeKind::Changed;
@@ -190,7 +191,7 @@ impl Freshness {
             update.substitute(path, Source::in_memory(text.clone()));
         }
 
-        let Update { edited, is_structural, .. } = update;
+        let Update { edited, is_structural, has_unsaved_file, .. } = update;
         if habits.rechecks_on_file_events {
             let unreported =
                 edited.iter().filter(|path| sources.iter().all(|change| change.path != **path));
@@ -201,8 +202,14 @@ impl Freshness {
             edited.iter().for_each(|path| documents.save_once(backend, path));
         }
         if !changes.is_empty() || !edited.is_empty() || is_structural {
-            let batch =
-                Batch { began_at, on_disk: changes, edited, is_structural, is_project_changed };
+            let batch = Batch {
+                began_at,
+                on_disk: changes,
+                edited,
+                is_structural,
+                has_unsaved_file,
+                is_project_changed,
+            };
             self.settling.begin(backend, batch);
         }
         Ok(())
@@ -238,6 +245,7 @@ struct Update<'a> {
     read: HashMap<PathBuf, io::Result<Source>>,
     edited: Vec<PathBuf>,
     is_structural: bool,
+    has_unsaved_file: bool,
 }
 
 impl Update<'_> {
@@ -277,7 +285,9 @@ impl Update<'_> {
     fn substitute(&mut self, path: &Path, source: Source) {
         if self.documents.get(path).is_none() {
             // Servers take an opened file to be what they already know, and leave dependents stale.
-            let on_disk = self.on_disk(path).unwrap_or_else(|_| Source::in_memory(Arc::default()));
+            let on_disk = self.on_disk(path);
+            self.has_unsaved_file |= on_disk.is_err();
+            let on_disk = on_disk.unwrap_or_else(|_| Source::in_memory(Arc::default()));
             self.documents.set(self.backend, path, on_disk, true);
         }
         if self.documents.set(self.backend, path, source, true) {

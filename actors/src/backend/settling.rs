@@ -26,6 +26,8 @@ pub struct Batch {
     pub edited: Vec<PathBuf>,
     /// A source file appeared or went away.
     pub is_structural: bool,
+    /// It was given the text of a file that is not on disk.
+    pub has_unsaved_file: bool,
     /// A file that defines the project changed.
     pub is_project_changed: bool,
 }

@@ -12,15 +12,19 @@ use serde_json::{Value, json};
 
 use super::{Blindspots, Dialect, Habits, Reach, check_each, log_line};
 use crate::{
-    backend::{Backend, Error, Launch, Signals, View, lock},
+    backend::{Backend, Batch, Error, Launch, Signals, View, lock},
     problem::{FileFindings, Findings},
     protocol::{items, json::Answer, uri},
     text::LineEnds,
+    watcher::{Change, ChangeKind},
 };
 
 const EXECUTE: &str = "workspace/executeCommand";
 /// The code with which Bifrost's plugin for Svelte says why it cannot check a file.
 const UNCHECKED: &str = "unchecked";
+const PASS_ON: &str = "typescript.tsserverRequest";
+/// The request of Bifrost's own plugin.
+const RESOLVE_AGAIN: &str = "bifrost:resolveAgain";
 const LOST_WORKER: &str = "lost its tsserver";
 
 #[derive(Default)]
@@ -83,6 +87,30 @@ impl Dialect for Tsserver {
     /// Goes through to the worker, which may be frozen under a lively wrapper.
     fn probe(&self) -> (&'static str, Value) {
         (EXECUTE, command("status", json!({})))
+    }
+
+    /// tsserver 5.9 may never look again for a module that it once failed to find.
+    async fn settle(&self, backend: &Backend, batch: &Batch) -> Result<(), Error> {
+        let is_new_module = |Change { path, kind, .. }: &Change| {
+            *kind == ChangeKind::Created
+                && (backend.launch().language_of(path).is_some()
+                    || path.extension().is_some_and(|extension| extension == "json"))
+        };
+        if !batch.on_disk.iter().any(is_new_module) && !batch.has_unsaved_file {
+            return Ok(());
+        }
+        match backend.exchange(EXECUTE, command(RESOLVE_AGAIN, json!({}))).await {
+            Err(Error::Rejected { .. }) => {
+                // Before version 5.6 this has no response. Later requests wait for it all the same.
+                let arguments = json!(["reloadProjects", {}, { "expectsResult": false }]);
+                let reload = json!({ "command": PASS_ON, "arguments": arguments });
+                match backend.exchange(EXECUTE, reload).await {
+                    Err(Error::Rejected { .. }) => Ok(()),
+                    reloaded => reloaded.map(drop),
+                }
+            }
+            resolved => resolved.map(drop),
+        }
     }
 
     async fn confirms_empty(&self, backend: &Backend) -> Result<bool, Error> {
@@ -197,7 +225,7 @@ fn to_diagnostic(found: &Value) -> Value {
 }
 
 fn command(name: &str, arguments: Value) -> Value {
-    json!({ "command": "typescript.tsserverRequest", "arguments": [name, arguments] })
+    json!({ "command": PASS_ON, "arguments": [name, arguments] })
 }
 
 async fn ask(view: &View, name: &str, arguments: Value) -> Result<Value, Error> {

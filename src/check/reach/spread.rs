@@ -47,6 +47,9 @@ pub struct Spread<'a> {
     modules: WordSet,
     /// The module names of the files that came or went.
     moved: WordSet,
+    /// For each file of a package, those of the package that came or went. No import leads to one
+    /// that is not on disk.
+    moved_beside: HashMap<FileId, Vec<FileId>>,
     /// The files that may have other problems than before.
     pub affected: HashSet<FileId>,
     /// Those among them that import a file that came or went.
@@ -84,6 +87,12 @@ impl<'a> Spread<'a> {
         root_of: &'a dyn Fn(&Path) -> Option<PathBuf>,
     ) -> Self {
         let has_moved = |node: &&&Node| seeds.get(&node.id).is_some_and(|seed| seed.has_moved);
+        let in_packages = || nodes.iter().filter(|node| node.audience == Audience::Folder);
+        let mut moved_in = HashMap::<_, Vec<_>>::new();
+        for node in in_packages().filter(has_moved) {
+            moved_in.entry(node.file.parent()).or_default().push(node.id);
+        }
+        let beside = |node: &&Node| Some((node.id, moved_in.get(&node.file.parent())?.clone()));
         let mut spread = Self {
             root_of,
             seeds,
@@ -93,6 +102,7 @@ impl<'a> Spread<'a> {
             anywhere: Marks::default(),
             modules: WordSet::new(),
             moved: nodes.iter().filter(has_moved).filter_map(|node| node.module).collect(),
+            moved_beside: in_packages().filter_map(beside).collect(),
             affected: HashSet::new(),
             stranded: HashSet::new(),
         };
@@ -214,6 +224,11 @@ impl<'a> Spread<'a> {
                 take(node, link, link.taken, &self.anywhere, exposure);
                 continue;
             };
+            let moved = targets.iter().find_map(|(target, _)| self.moved_beside.get(target));
+            for marks in moved.into_iter().flatten().filter_map(|file| self.files.get(file)) {
+                let named = Marks { names: marks.names.clone(), is_whole: false };
+                take(node, link, link.taken, &named, exposure);
+            }
             for (target, module) in targets {
                 let Some(marks) = self.files.get(target) else { continue };
                 take(node, link, link.taken, marks, exposure);

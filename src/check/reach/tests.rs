@@ -335,7 +335,7 @@ module shop
 ";
     check(project, "old/v1", "new/v1", "~loop/loop.go ~top/top.go");
     let cycle = "import _ \"shop/loop\"\nimport ";
-    check(project, "import ", cycle, "~loop/loop.go ~old/v1/t.go");
+    check(project, "import ", cycle, "~loop/loop.go ~old/v1/t.go ~top/top.go");
 }
 
 #[test]
@@ -350,4 +350,42 @@ class App:
         self.cli = 1
 ";
     check(project, "int", "str", "");
+}
+
+#[test]
+fn a_deleted_file_reaches_the_importers_of_its_package_that_name_it() {
+    let go = "//- cart/tax.go
+package cart
+func Tax() int { return 1 }
+//- cart/total.go
+package cart
+func Total() int { return 1 }
+//- go.mod
+module shop
+//- pay/taxed.go
+package pay
+import \"shop/cart\"
+var taxed = cart.Tax()
+//- pay/aside.go
+package pay
+import \"shop/cart\"
+var aside = cart.Total()
+";
+    check(go, "", "", "pay/taxed.go");
+    let java = "//- cart/Tax.java
+package cart;
+public class Tax {}
+//- cart/Total.java
+package cart;
+public class Total {}
+//- pay/Taxed.java
+package pay;
+import cart.*;
+class Taxed { Tax tax; }
+//- pay/Aside.java
+package pay;
+import cart.Total;
+class Aside { Total total; }
+";
+    check(java, "", "", "pay/Taxed.java");
 }

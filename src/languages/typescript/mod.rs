@@ -10,6 +10,7 @@ mod leads;
 mod linters;
 mod moves;
 mod names;
+mod plugin;
 mod pnp;
 mod prerequisite;
 mod roots;

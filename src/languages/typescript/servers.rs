@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use bifrost_actors::{backend::Launch, dialect::DialectKind};
 use serde_json::{Value, json};
 
-use super::{components::plugins, leads, pnp, prerequisite, roots, tsconfig};
+use super::{components::plugins, leads, plugin, pnp, prerequisite, roots, tsconfig};
 use crate::{
     config::{fill, force},
     error::Failure,
@@ -175,6 +175,7 @@ fn prepare_wrapper(launch: &mut Launch, context: &Context) -> Result<(), Failure
         )));
     }
     plugins::load(launch, context)?;
+    plugin::load_own(launch, context);
     note_bases(launch, context);
     note_withheld(launch, context);
     Ok(())

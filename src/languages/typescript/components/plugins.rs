@@ -6,12 +6,10 @@ use std::{
 };
 
 use bifrost_actors::backend::{Exclusions, Launch};
-use serde_json::json;
 
-use super::Framework;
+use super::{super::plugin, Framework};
 use crate::{
     Result,
-    config::fill,
     languages::servers::{Context, install, set_variables},
     workspace::{settings::settings_in, trust},
 };
@@ -146,11 +144,7 @@ fn add(
                 context.build_file(&format!("node_modules/{name}/{file}"), text.as_bytes())?;
         }
     }
-    fill(&mut launch.initialization_options, json!({ "plugins": [] }));
-    let plugins = launch.initialization_options.get_mut("plugins");
-    if let Some(plugins) = plugins.and_then(|it| it.as_array_mut()) {
-        plugins.push(json!({ "name": name, "location": location, "languages": [framework.id()] }));
-    }
+    plugin::load(launch, name, &location, &[framework.id()]);
     Ok(())
 }
 
