@@ -13,7 +13,7 @@ use crate::{
     check::Graphs,
     client::Client,
     config::{self, Config},
-    paths, search,
+    lint, paths, search,
     servers::Families,
 };
 
@@ -48,6 +48,7 @@ pub(crate) struct Shared {
     pub supervisor: Supervisor,
     pub indexes: search::Indexes,
     pub graphs: Graphs,
+    pub linted: lint::Recent,
     /// The client whose calls begin in this process.
     pub client: Arc<Client>,
     options: Options,
@@ -83,6 +84,7 @@ impl Bifrost {
             one_off: options.one_off,
             indexes: search::Indexes::default(),
             graphs: Graphs::default(),
+            linted: lint::Recent::default(),
             client: Arc::default(),
             options,
             families: Mutex::default(),

@@ -1,11 +1,12 @@
 //! The linters that a project configures. They work beside the type checker, and one that fails or
 //! is slow costs a line of the result.
 
+mod recent;
 pub mod sites;
 
 use std::{
-    collections::BTreeMap,
-    path::PathBuf,
+    collections::{BTreeMap, HashSet},
+    path::{Path, PathBuf},
     sync::{Arc, Mutex},
     time::Duration,
 };
@@ -13,8 +14,9 @@ use std::{
 use bifrost_actors::{
     backend::{Access, Substitutes},
     lock,
-    problem::{Findings, Problem, unmatched},
+    problem::{FileFindings, Findings, Fingerprint, Problem, unmatched},
 };
+pub use recent::Recent;
 use tokio::{
     task::JoinHandle,
     time::{Instant, timeout_at},
@@ -175,33 +177,71 @@ async fn new_problems(
     subject: &Subject,
     files: &[PathBuf],
 ) -> Result<Findings> {
-    let mut findings = problems(call, site, &subject.texts, files).await?;
+    let (mut findings, linter) = problems(call, site, &subject.texts, files).await?;
     findings.values_mut().filter(|it| it.doubt.is_some()).for_each(|it| it.analysis.clear());
-    let troubled = findings.iter().filter(|(file, found)| {
-        !found.analysis.is_empty() && subject.old_texts.contains_key(*file)
-    });
-    let troubled = Vec::from_iter(troubled.map(|(file, _)| file.clone()));
+    let mut troubled = Vec::new();
+    for (file, found) in findings.iter_mut().filter(|(_, found)| !found.analysis.is_empty()) {
+        match linter.and_then(|linter| new_by_memory(call, linter, subject, file, found)) {
+            Some(new) => found.analysis = new,
+            None => troubled.extend(subject.old_texts.contains_key(file).then(|| file.clone())),
+        }
+    }
     if troubled.is_empty() {
         return Ok(findings);
     }
-    for (file, old) in problems(call, site, &subject.old_texts, &troubled).await? {
+    for (file, old) in problems(call, site, &subject.old_texts, &troubled).await?.0 {
         let Some(found) = findings.get_mut(&file) else { continue };
-        let prints = |all: &[Problem]| Vec::from_iter(all.iter().map(Problem::fingerprint));
-        let mut is_new = unmatched(&prints(&found.analysis), &prints(&old.analysis)).into_iter();
-        found.analysis.retain(|_| is_new.next() == Some(true) && old.doubt.is_none());
+        found.analysis = added(&found.analysis, &prints(&old.analysis));
+        found.analysis.retain(|_| old.doubt.is_none());
         found.doubt = old.doubt;
     }
     Ok(findings)
 }
 
+/// The new problems in `found`, if those of the old text are remembered. One on an unchanged line
+/// may come from a change to another file since then, so that takes a fresh look.
+fn new_by_memory(
+    call: &Call,
+    linter: u32,
+    subject: &Subject,
+    file: &Path,
+    found: &FileFindings,
+) -> Option<Vec<Problem>> {
+    let (old, text) = (subject.old_texts.get(file)?, subject.texts.get(file)?);
+    let new = added(&found.analysis, &call.bifrost.linted.found_in(linter, file, old)?);
+    let old_lines = HashSet::<_>::from_iter(old.as_str().lines().map(str::trim));
+    let is_on_new_line =
+        |it: &Problem| text.line(it.point.line).is_some_and(|it| !old_lines.contains(it.trim()));
+    new.iter().all(is_on_new_line).then_some(new)
+}
+
+fn added(found: &[Problem], old: &[Fingerprint]) -> Vec<Problem> {
+    let marked = found.iter().zip(unmatched(&prints(found), old));
+    marked.filter(|(_, is_new)| *is_new).map(|(problem, _)| problem.clone()).collect()
+}
+
+fn prints(problems: &[Problem]) -> Vec<Fingerprint> {
+    problems.iter().map(Problem::fingerprint).collect()
+}
+
+/// Also gives the id of the process that found them.
 async fn problems(
     call: &Call,
     site: &Site,
     texts: &Substitutes,
     files: &[PathBuf],
-) -> Result<Findings> {
+) -> Result<(Findings, Option<u32>)> {
     let given = files.iter().filter_map(|file| Some((file.clone(), texts.get(file)?.clone())));
     let access = Access { substitutes: given.collect(), ..Access::default() };
     let question = Question { call, site, operation: "lint", access };
-    question.ask(|session| async move { Ok(session.view.diagnostics(files).await?) }).await
+    let asked = question.ask(|session| async move {
+        Ok((session.view.diagnostics(files).await?, session.view.backend().pid()))
+    });
+    let (findings, linter) = asked.await?;
+    for (file, found) in findings.iter().filter(|(_, found)| found.doubt.is_none()) {
+        if let Some((linter, text)) = linter.zip(texts.get(file)) {
+            call.bifrost.linted.note(linter, file, text, prints(&found.analysis));
+        }
+    }
+    Ok((findings, linter))
 }
