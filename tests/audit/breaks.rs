@@ -117,7 +117,11 @@ const TYPESCRIPT: &[Break] = &[
     rewrite("narrowed interface", r"(?m)^( +\w+)\?: ", "$1: "),
     rewrite("re-export", r"(?m)^export (\*|\{[^}\n]*\}) from .*\n", ""),
     rewrite("signature", r"export function (\w+)\(", "export function $1(extra: symbol, "),
-    rewrite("name", r"export (type|interface|class|const|function) (\w+)", "export $1 ${2}Gone"),
+    rewrite(
+        "name",
+        r"export (type|interface|class|const enum|const|function) (\w+)",
+        "export $1 ${2}Gone",
+    ),
     rewrite("method", r"(?m)^( {2}| {4})([a-z]\w{5,})\((.*)\): (\w+) \{", "$1${2}Gone($3): $4 {"),
     DELETION,
     configure("tsconfig.json", r#""strict""#, r#""noUncheckedIndexedAccess":true,"strict""#),

@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// How many changes are tried for each that must break something.
-const TRIES: usize = 4;
+const TRIES: usize = 8;
 
 crate::for_each_subject!(audit:
     python_click CLICK, python_marshmallow MARSHMALLOW, typescript_mobx MOBX,

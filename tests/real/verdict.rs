@@ -279,3 +279,27 @@ fn a_cycle_of_packages_is_found_wherever_it_is_reported() {
     assert_has(&ran.stdout, &["import cycle"]);
     assert_eq!(ran.code, Some(1));
 }
+
+#[test]
+fn a_restored_files_old_problem_is_not_the_clients() {
+    let project = committed(&TY, &[("a.py", "size: int = ''\n"), ("b.py", "B = 2\n")]);
+    let edit = |patch: String| project.mcp.ok("edit", json!({ "patch": patch, "check": "full" }));
+    let read = project.mcp.ok("read", json!({ "path": "a.py" }));
+    let deleted = edit(format!("{}\nREM\n", read.split_inclusive(']').next().unwrap()));
+    let id = deleted.lines().find_map(|line| line.strip_prefix("undo: ")).unwrap();
+    project.mcp.ok("edit", json!({ "undo": id, "check": "full" }));
+    let verdict = edit(patch("b.py", "2", "3"));
+    assert_has(&verdict, &["check: no new problems"]);
+    assert_lacks(&verdict, &["of yours"]);
+}
+
+#[test]
+fn an_edit_lists_a_problem_whose_like_was_shown_and_has_gone_since() {
+    let library = "def total(n: int) -> int:\n    return n\n";
+    let project = committed(&TY, &[("a.py", library), ("b.py", "from a import total\ntotal(1)\n")]);
+    project.sandbox.write("a.py", library.replace("n: int", "n: int, m: int"));
+    assert_has(&project.mcp.ok("check", json!({})), &["1 new problem"]);
+    project.sandbox.write("a.py", library);
+    let edit = json!({ "patch": patch("a.py", "n: int", "n: int, k: int"), "check": "full" });
+    assert_has(&project.mcp.ok("edit", edit), &["1 new problem", "# b.py", "`k`"]);
+}

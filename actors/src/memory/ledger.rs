@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     dialect::Hiding,
-    problem::{FileFindings, Findings, Problem, partition},
+    problem::{FileFindings, Findings, Problem, hash, partition},
     text::Text,
     watcher::Generation,
 };
@@ -76,6 +76,8 @@ pub struct Ledger {
     /// The roots that were built since.
     pub(super) built: BTreeSet<PathBuf>,
     pub(super) hiding: Hiding,
+    /// The digest of each deleted file's last text, and the problems that the client had caused there.
+    deleted: BTreeMap<PathBuf, (u64, Vec<Problem>)>,
 }
 
 impl Ledger {
@@ -94,6 +96,12 @@ impl Ledger {
         if old != text {
             self.edited.insert(file.clone());
             self.unskip(&file);
+            let deleted = old.as_deref().filter(|_| text.is_none());
+            if let Some(old) = deleted.filter(|_| self.deleted.len() < MAX_CHANGED_FILES) {
+                let carried = self.records.get(&file).map(|record| record.carried.clone());
+                self.deleted
+                    .insert(file.clone(), (hash(old.as_str()), carried.unwrap_or_default()));
+            }
             if reaches {
                 self.unreached.entry(file.clone()).or_insert(old);
             }
@@ -318,6 +326,12 @@ impl Ledger {
             let caused = moved.without_arrived(file, caused);
             // An old problem that comes back, as with an undo, is still not the client's.
             let mut carried = partition(&caused, &record.retired).1;
+            let text = self.seen.get(file).and_then(Option::as_deref);
+            if let Some((digest, own)) = self.deleted.remove(file)
+                && text.is_some_and(|text| hash(text.as_str()) == digest)
+            {
+                carried = partition(&carried, &own).0;
+            }
             carried.extend(record.gone(&record.carried, visibility, &self.renames).1);
             let earlier = record.baseline.as_deref().unwrap_or_default();
             let (fixed, hidden) = record.gone(earlier, visibility, &self.renames);

@@ -97,7 +97,15 @@ impl Ledger {
         }
         for (file, own) in caused {
             let seen = shown.and_then(|shown| shown.get(file)).map_or(&[][..], Vec::as_slice);
-            let is_new = unmatched(&Vec::from_iter(own.iter().map(Into::into)), seen);
+            let prints = Vec::from_iter(own.iter().map(Into::into));
+            let mut is_new = unmatched(&prints, seen);
+            // Its like was shown by another ledger, and went away before this edit caused it again.
+            let record = self.records.get(file).filter(|_| !self.syntax_errors.contains_key(file));
+            if let Some(record) = record.filter(|_| is_incremental) {
+                let known = record.carried.iter().chain(record.tallied.iter().flatten());
+                let is_fresh = unmatched(&prints, &Vec::from_iter(known.map(Into::into)));
+                is_new.iter_mut().zip(is_fresh).for_each(|(is_new, is_fresh)| *is_new |= is_fresh);
+            }
             for (problem, is_new) in own.into_iter().zip(is_new) {
                 // What a file had at its last check may be gone by its next.
                 let is_outdated = self.is_pending(file) && !self.syntax_errors.contains_key(file);
