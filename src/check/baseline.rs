@@ -3,7 +3,7 @@
 //! The server is given the old texts. Where that cannot stand for the old state, as for a build or
 //! a changed configuration, the baseline is checked in a copy of the checkout.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bifrost_actors::{backend::Access, memory::Texts, problem::Findings};
 
@@ -44,9 +44,10 @@ pub async fn find(job: &Job, call: &Call, root: PathBuf, files: Vec<PathBuf>) ->
     let (is_built, resolves_unsaved, room) = habits.await?;
 
     let is_dry_run = matches!(job.subject, Subject::DryRun(_));
-    let has_settings = wanted.before.keys().any(|file| !is_code(&job.family, file));
+    let is_read_from_disk =
+        |file: &Path| !is_code(&job.family, file) || job.family.is_fragment(file);
     let suffices = !is_built
-        && !has_settings
+        && !wanted.before.keys().any(|file| is_read_from_disk(file))
         && (!wanted.needs_copy || resolves_unsaved)
         && wanted.before.len() <= room;
     if is_dry_run || suffices {

@@ -46,8 +46,15 @@ fn lines_within(path: &Path, source: &Source, place: Place) -> Result<Range<usiz
         return Err(format!("the file has {}. To append use `PUT >$:`", counted(count, "line")));
     }
     let Place::Block(line, extent) = place else { return Ok(lines) };
-    let Block { lead, last } = block_at(path, source, line)?;
+    let Block { lead, last, is_attached } = block_at(path, source, line)?;
     Ok(match extent {
+        Extent::Whole if is_attached => {
+            return Err(format!(
+                "the code before line {lead} would run on into what follows the block. Give all \
+                 the lines that go as a range, as in {}.={last}",
+                lead.saturating_sub(1).max(1)
+            ));
+        }
         Extent::Onwards => line - 1..last,
         Extent::Whole => lead - 1..last,
         Extent::After => last..last,

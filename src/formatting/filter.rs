@@ -24,7 +24,10 @@ pub async fn rewritten(
 ) -> Result<Bytes> {
     let name = filter.program;
     let (caller, folder, file) = (call.clone(), folder.to_owned(), file.to_owned());
-    let command = blocking(move || command(&caller, filter, &folder, &file)).await??;
+    let prepare = move || {
+        (!(filter.leaves_out)(&folder, &file)).then(|| command(&caller, filter, &folder, &file))
+    };
+    let Some(command) = blocking(prepare).await?.transpose()? else { return Ok(bytes.clone()) };
     let output = timeout_at(call.deadline, filter::run(command, bytes, MAX_FILE_BYTES))
         .await
         .map_err(|_| Error::Failed(format!("{name} did not finish in time.")))?

@@ -102,7 +102,7 @@ async fn is_formatted(
             let bytes = Bytes::from(text.as_str().as_bytes().to_vec());
             let new = Text::from_bytes(&rewritten(call, filter, folder, file, &bytes).await?);
             // Git may have changed the line endings on checkout.
-            Ok(new.as_str().lines().eq(text.as_str().lines()))
+            Ok(new.as_str().replace("\r\n", "\n") == text.as_str().replace("\r\n", "\n"))
         }
         Engine::Server => {
             let site = site_of(call, file).await?;

@@ -9,6 +9,8 @@ pub struct Block {
     /// The first line of the comments and attributes that lead into it.
     pub lead: usize,
     pub last: usize,
+    /// Without it, the code before it would run on into what follows.
+    pub is_attached: bool,
 }
 
 pub enum NoBlock {
@@ -31,7 +33,7 @@ impl Document {
         let touching = facts
             .declarations
             .iter()
-            .filter(|it| it.span.start <= line.end && line.start < it.span.end);
+            .filter(|it| !it.is_implicit && it.span.start <= line.end && line.start < it.span.end);
         // From the middle of a comment or an attribute, half of it would be left.
         let is_cut = |lead: &Span| lead.start < line.start && line.start < lead.end;
         let opens = |own: &&Declaration| {
@@ -48,7 +50,7 @@ impl Document {
             return Err(NoBlock::ParseError(lines.at(lost.start)));
         }
         let Some(span) = found else {
-            let around = self.around(line.end, |_| true);
+            let around = self.around(line.end, |_| true).filter(|it| !it.is_implicit);
             return Err(NoBlock::NoneOpens(around.map(|it| lines.of(&it.span))));
         };
         let (lead, last) = lines.of(&span).into_inner();
@@ -72,9 +74,12 @@ impl Document {
             first < lead && (lead..last).contains(&end)
                 || (lead + 1..=last).contains(&first) && end > last
         };
+        let ends_list = self.at(&(0..span.start)).trim_end().ends_with(',')
+            && self.at(&(span.start..whole.end)).trim_end().ends_with(';');
+        let is_attached = ends_list || facts.attached.contains(&span);
         match facts.conditionals.iter().any(is_split) {
             true => Err(NoBlock::SplitsBranch),
-            false => Ok(Block { lead, last }),
+            false => Ok(Block { lead, last, is_attached }),
         }
     }
 
@@ -97,7 +102,7 @@ impl Document {
     }
 
     /// Whether `span` holds only separators and whole comments.
-    fn is_filler(&self, span: Span) -> bool {
+    pub fn is_filler(&self, span: Span) -> bool {
         self.at(&span).char_indices().all(|(at, letter)| {
             let is_inside = |it: &Span| span.start <= it.start && it.end <= span.end + 1;
             letter.is_whitespace()
@@ -109,9 +114,8 @@ impl Document {
     /// The text in which an error could change where `span` ends: from the top-level declaration
     /// before it to the one after.
     fn stretch_around(&self, span: &Span) -> Span {
-        let is_top = |own: &&Declaration| {
-            own.kind != Kind::Module && self.ancestors(own).all(|outer| outer.kind == Kind::Module)
-        };
+        let is_open = |own: &Declaration| own.kind == Kind::Module || own.is_implicit;
+        let is_top = |own: &&Declaration| !is_open(own) && self.ancestors(own).all(is_open);
         let tops = || self.facts.declarations.iter().filter(is_top).map(|own| &own.span);
         let start = tops().map(|top| top.end).filter(|end| *end <= span.start).max();
         let end = tops().map(|top| top.start).filter(|start| *start >= span.end).min();

@@ -44,6 +44,9 @@ pub struct Filter {
     pub arguments: &'static [&'static str],
     /// The files that it reads only from the folder where it runs.
     pub local_files: &'static [&'static str],
+    /// Whether the settings in a folder leave out a file, where the program would not say so of
+    /// its standard input.
+    pub leaves_out: fn(&Path, &Path) -> bool,
     /// Whether it runs none of a project's code. `tests/real/trust` must show that.
     pub is_inert: bool,
     pub install: &'static str,

@@ -15,6 +15,26 @@ pub trait Impact: Sync {
         false
     }
 
+    /// Whether an import pastes text, so that a file can depend on what it never spells.
+    fn pastes_imports(&self) -> bool {
+        false
+    }
+
+    /// Whether `document` exists to be pasted, which a compiler's option can also do.
+    fn is_header(&self, _document: &Document) -> bool {
+        false
+    }
+
+    /// Whether a module becomes a member of its package for everyone, once any file loads it.
+    fn has_implicit_submodules(&self) -> bool {
+        false
+    }
+
+    /// Whether a string in a variable's value can stand for a type.
+    fn has_types_in_strings(&self) -> bool {
+        false
+    }
+
     /// The word that qualifies the names of a module that `import` gives no name.
     fn qualifier<'a>(&self, _document: &Document, _import: &'a Import) -> Option<&'a str> {
         None

@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use bifrost_actors::{backend::Source, lock};
+use bifrost_actors::{backend::Source, lock, text::Text};
 
 use super::{Document, Mention, Resolution, Resolver};
 use crate::syntax::{Import, Item, Role, Span, TextKind};
@@ -35,6 +35,11 @@ pub trait Mover: Sync {
         documents: &[Arc<Document>],
         relocation: &Relocation,
     ) -> Result<Vec<Vec<Edit>>, Doubt>;
+
+    /// The other files that an import of `file` could lead to, if they existed.
+    fn rivals(&self, _file: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
 
     fn declarations(&self) -> Option<&'static dyn DeclarationMover> {
         None
@@ -92,6 +97,14 @@ pub trait DeclarationMover: Sync {
 
     /// What ties `moved`, the code that declares `declared`, to its file.
     fn obstacle(&self, declared: &Mention, moved: &[Span], needs: &[Mention]) -> Option<Doubt>;
+
+    /// Why `code` of the file `source` would be read otherwise in `destination`.
+    fn mismatch(&self, code: &str, source: &Document, destination: &Document) -> Option<Doubt>;
+
+    /// Whether `other` has the whole module `file` replaced by a mock.
+    fn mocks(&self, _sources: &Sources, _other: &Document, _file: &Path) -> bool {
+        false
+    }
 
     /// The statements that set how all of `document` is read, and that code must take along.
     fn directives(&self, _document: &Document) -> Vec<String> {
@@ -201,6 +214,22 @@ impl Sources {
     }
 }
 
+/// Whether `document` parses, and would not after `edits`. This blocks.
+pub fn is_broken_by(document: &Document, edits: &[Edit]) -> bool {
+    if edits.is_empty() || !document.facts.unparsed.is_empty() {
+        return false;
+    }
+    let mut edits = Vec::from_iter(edits);
+    edits.sort_by_key(|(span, _)| (span.start, span.end));
+    let (mut text, mut at) = (String::new(), 0);
+    for (span, new) in edits {
+        text.extend([document.at(&(at..span.start)), new]);
+        at = span.end;
+    }
+    text.push_str(document.at(&(at..document.source().len())));
+    !document.language.facts(&document.file, &Arc::new(Text::new(text))).unparsed.is_empty()
+}
+
 /// The statements that take all of `taken`, which is sorted.
 pub fn statements<'a>(
     mover: &dyn DeclarationMover,
@@ -295,5 +324,5 @@ pub fn statement_break(text: &str, offset: usize) -> String {
 
 /// The start of the line after the one that `offset` is on.
 pub fn next_line(text: &str, offset: usize) -> usize {
-    text[offset..].find('\n').map_or(text.len(), |length| offset + length + 1)
+    memchr::memchr(b'\n', &text.as_bytes()[offset..]).map_or(text.len(), |at| offset + at + 1)
 }

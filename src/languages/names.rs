@@ -97,9 +97,14 @@ pub trait Names: Sync {
         None
     }
 
-    /// What relies on the very name of `declared`, without mentioning it.
-    fn relies_on_name(&self, _declared: &Mention) -> Option<&'static str> {
+    /// What relies on the name of `declared` without mentioning it, and would miss `new_name`.
+    fn relies_on_name(&self, _declared: &Mention, _new_name: &str) -> Option<&'static str> {
         None
+    }
+
+    /// Whether the spelling of `new_name` would put `declared` out of the reach of `mention`.
+    fn hides(&self, _declared: &Mention, _mention: &Mention, _new_name: &str) -> bool {
+        false
     }
 
     /// Why the server's rename of `declared` would be wrong, if it would.

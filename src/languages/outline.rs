@@ -92,8 +92,10 @@ impl Document {
         for (index, own) in all.iter().enumerate() {
             // What is assigned several times is one variable.
             let is_value = matches!(own.kind, Kind::Field | Kind::Variable);
-            if seen.insert((own.parent, self.at(&own.name))) || !(is_one && is_value) {
-                members[own.parent.unwrap_or(all.len())].push(index);
+            let is_new = seen.insert((own.parent, self.at(&own.name))) || !(is_one && is_value);
+            if is_new && !own.is_implicit {
+                let parent = own.parent.filter(|parent| !all[*parent].is_implicit);
+                members[parent.unwrap_or(all.len())].push(index);
             }
         }
         members.iter_mut().for_each(|list| list.sort_by_key(|index| all[*index].span.start));
@@ -137,7 +139,8 @@ impl Document {
     /// a script may have little else.
     fn loose_blocks(&self, lines: &Lines) -> impl Iterator<Item = &Span> {
         let facts = &self.facts;
-        let declared = facts.declarations.iter().map(|own| &own.span);
+        let declared =
+            facts.declarations.iter().filter(|own| !own.is_implicit).map(|own| &own.span);
         let taken: Vec<_> = declared.chain(facts.imports.iter().map(|own| &own.span)).collect();
         let first_lines: HashSet<_> = taken.iter().map(|span| lines.at(span.start)).collect();
         outside(&facts.blocks, taken).filter(move |block| {

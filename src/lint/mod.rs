@@ -5,17 +5,20 @@ mod recent;
 pub mod sites;
 
 use std::{
-    collections::{BTreeMap, HashSet},
-    path::{Path, PathBuf},
+    collections::BTreeMap,
+    path::PathBuf,
     sync::{Arc, Mutex},
     time::Duration,
 };
 
 use bifrost_actors::{
     backend::{Access, Substitutes},
+    journal::is_staged,
     lock,
-    problem::{FileFindings, Findings, Fingerprint, Problem, unmatched},
+    problem::{Findings, Fingerprint, Problem, unmatched},
+    watcher::{Change, Changes, Generation, Watcher},
 };
+use recent::Found;
 pub use recent::Recent;
 use tokio::{
     task::JoinHandle,
@@ -177,13 +180,26 @@ async fn new_problems(
     subject: &Subject,
     files: &[PathBuf],
 ) -> Result<Findings> {
+    let watcher = call.supervisor().watcher(&site.tree).await?;
+    let as_of = watcher.generation();
     let (mut findings, linter) = problems(call, site, &subject.texts, files).await?;
-    findings.values_mut().filter(|it| it.doubt.is_some()).for_each(|it| it.analysis.clear());
     let mut troubled = Vec::new();
-    for (file, found) in findings.iter_mut().filter(|(_, found)| !found.analysis.is_empty()) {
-        match linter.and_then(|linter| new_by_memory(call, linter, subject, file, found)) {
-            Some(new) => found.analysis = new,
-            None => troubled.extend(subject.old_texts.contains_key(file).then(|| file.clone())),
+    for (file, found) in &mut findings {
+        if found.doubt.is_some() {
+            found.analysis.clear();
+            continue;
+        }
+        let (recent, old) = (&call.bifrost.linted, subject.old_texts.get(file));
+        let earlier = linter.zip(old).and_then(|(linter, old)| recent.found_in(linter, file, old));
+        if let Some((linter, text)) = linter.zip(subject.texts.get(file)) {
+            recent.note(linter, file, text, Found { problems: prints(&found.analysis), as_of });
+        }
+        match earlier {
+            _ if found.analysis.is_empty() || old.is_none() => {}
+            Some(earlier) if has_only_changed(&watcher, earlier.as_of, &subject.files).await => {
+                found.analysis = added(&found.analysis, &earlier.problems);
+            }
+            _ => troubled.push(file.clone()),
         }
     }
     if troubled.is_empty() {
@@ -198,21 +214,10 @@ async fn new_problems(
     Ok(findings)
 }
 
-/// The new problems in `found`, if those of the old text are remembered. One on an unchanged line
-/// may come from a change to another file since then, so that takes a fresh look.
-fn new_by_memory(
-    call: &Call,
-    linter: u32,
-    subject: &Subject,
-    file: &Path,
-    found: &FileFindings,
-) -> Option<Vec<Problem>> {
-    let (old, text) = (subject.old_texts.get(file)?, subject.texts.get(file)?);
-    let new = added(&found.analysis, &call.bifrost.linted.found_in(linter, file, old)?);
-    let old_lines = HashSet::<_>::from_iter(old.as_str().lines().map(str::trim));
-    let is_on_new_line =
-        |it: &Problem| text.line(it.point.line).is_some_and(|it| !old_lines.contains(it.trim()));
-    new.iter().all(is_on_new_line).then_some(new)
+/// Whether no file but `files` has changed `since`.
+async fn has_only_changed(watcher: &Watcher, since: Generation, files: &[PathBuf]) -> bool {
+    let is_own = |change: &Change| files.contains(&change.path) || is_staged(&change.path);
+    matches!(watcher.changes_since(since).await.1, Changes::Known(all) if all.iter().all(is_own))
 }
 
 fn added(found: &[Problem], old: &[Fingerprint]) -> Vec<Problem> {
@@ -237,11 +242,5 @@ async fn problems(
     let asked = question.ask(|session| async move {
         Ok((session.view.diagnostics(files).await?, session.view.backend().pid()))
     });
-    let (findings, linter) = asked.await?;
-    for (file, found) in findings.iter().filter(|(_, found)| found.doubt.is_none()) {
-        if let Some((linter, text)) = linter.zip(texts.get(file)) {
-            call.bifrost.linted.note(linter, file, text, prints(&found.analysis));
-        }
-    }
-    Ok((findings, linter))
+    asked.await
 }

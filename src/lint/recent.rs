@@ -6,7 +6,7 @@ use std::{
     sync::Mutex,
 };
 
-use bifrost_actors::{lock, problem::Fingerprint, text::Text};
+use bifrost_actors::{lock, problem::Fingerprint, text::Text, watcher::Generation};
 use lru::LruCache;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -14,9 +14,16 @@ const MAX_TEXTS: NonZeroUsize = NonZeroUsize::new(256).unwrap();
 const MAX_FINDINGS: usize = 1000;
 
 /// A linter is told by its process, as a change to its configuration replaces that.
-pub struct Recent(Mutex<LruCache<Key, Vec<Fingerprint>>>);
+pub struct Recent(Mutex<LruCache<Key, Found>>);
 
 type Key = (u32, PathBuf, u64);
+
+#[derive(Clone)]
+pub struct Found {
+    pub problems: Vec<Fingerprint>,
+    /// A rule may look at other files, which were as they are at this moment.
+    pub as_of: Generation,
+}
 
 impl Default for Recent {
     fn default() -> Self {
@@ -25,13 +32,13 @@ impl Default for Recent {
 }
 
 impl Recent {
-    pub fn note(&self, linter: u32, file: &Path, text: &Text, found: Vec<Fingerprint>) {
-        if found.len() <= MAX_FINDINGS {
+    pub fn note(&self, linter: u32, file: &Path, text: &Text, found: Found) {
+        if found.problems.len() <= MAX_FINDINGS {
             lock(&self.0).put(key(linter, file, text), found);
         }
     }
 
-    pub fn found_in(&self, linter: u32, file: &Path, text: &Text) -> Option<Vec<Fingerprint>> {
+    pub fn found_in(&self, linter: u32, file: &Path, text: &Text) -> Option<Found> {
         lock(&self.0).get(&key(linter, file, text)).cloned()
     }
 }

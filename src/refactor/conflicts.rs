@@ -14,7 +14,7 @@ use crate::{
         ancestry::{Ancestry, class_of},
     },
     session::{Fault, Session},
-    syntax::{Binding, FILE_SCOPE, Role},
+    syntax::{Binding, FILE_SCOPE, Item, Role, Span, words::words},
 };
 
 /// For how many classes the ancestors are looked at.
@@ -23,6 +23,10 @@ const MAX_CLASSES: usize = 300;
 pub enum Conflict {
     /// The new name already stands here.
     Taken(Mention),
+    /// This use could no longer see the symbol.
+    Hidden(Mention),
+    /// A class inherits both this member and the renamed one, of which one overrides the other.
+    Parted(Mention),
     /// A library's type has this member too, and keeps its name.
     Inherited(Mention),
 }
@@ -37,7 +41,11 @@ pub async fn find(
     if let Some(member) = &symbol.library_member {
         return Ok(Some(Conflict::Inherited(member.clone())));
     }
-    let new_name = symbol.declared.document.language.without_sigil(new_name).to_owned();
+    let (declared, language) = (&symbol.declared, symbol.declared.document.language);
+    if let Some(user) = renamed.iter().find(|it| language.hides(declared, it, new_name)) {
+        return Ok(Some(Conflict::Hidden(user.clone())));
+    }
+    let new_name = language.without_sigil(new_name).to_owned();
     let mut holders = Vec::new();
     if !matches!(symbol.nature, Nature::Local | Nature::Parameter) {
         let files = session.sources_with(std::slice::from_ref(&new_name)).await?.files;
@@ -173,7 +181,7 @@ fn in_modules(renamed: &[Mention], existing: &[Mention]) -> Option<Mention> {
                     theirs == ours && (is_same_module || is_global || is_added)
                 }
                 None => {
-                    is_same_module
+                    (is_same_module || takes_all_of(&other.document, &own.document))
                         && ours.0.is_empty()
                         && is_lexical(other)
                         && other.binding().is_none()
@@ -184,6 +192,13 @@ fn in_modules(renamed: &[Mention], existing: &[Mention]) -> Option<Mention> {
     existing.iter().find(collides).cloned()
 }
 
+/// Whether `user` seems to import every name of `module`.
+fn takes_all_of(user: &Document, module: &Document) -> bool {
+    let name = module.language.module_name(&module.file);
+    let mut wildcards = user.facts.imports.iter().filter(|import| import.item == Item::All);
+    wildcards.any(|import| words(&import.module).last() == name.as_deref())
+}
+
 /// A member of an ancestor or a descendant that a renamed member would join, or would leave.
 async fn in_hierarchy(
     session: &Session,
@@ -191,12 +206,6 @@ async fn in_hierarchy(
     existing: &[Mention],
     new_name: &str,
 ) -> Result<Option<Conflict>, Fault> {
-    let members = |mentions: &[Mention]| {
-        let members = mentions.iter().filter_map(|it| Some((class_of(it)?, it.clone())));
-        let mut members: Vec<_> = members.collect();
-        members.dedup_by(|later, earlier| later.0 == earlier.0);
-        members
-    };
     let (own, mut ancestry) = (members(renamed), Ancestry::new(session, true));
     let is_static = |member: &Mention| member.declaration().is_some_and(|it| it.is_static);
     for (class, member) in own.iter().take(MAX_CLASSES) {
@@ -235,7 +244,50 @@ async fn in_hierarchy(
             return Ok(Some(Conflict::Taken(other)));
         }
     }
+    in_mixins(session, &mut ancestry, renamed, existing).await
+}
+
+/// A member that has the old name or the new, in another base of a class that inherits a renamed one.
+async fn in_mixins(
+    session: &Session,
+    ancestry: &mut Ancestry<'_>,
+    renamed: &[Mention],
+    existing: &[Mention],
+) -> Result<Option<Conflict>, Fault> {
+    let own = members(renamed);
+    let Some((_, member)) = own.first() else { return Ok(None) };
+    let names = Vec::from_iter(own.iter().map(|(class, _)| class.name().to_owned()));
+    let users = session.documents(session.sources_with(&names).await?.files).await?;
+    let heirs = Vec::from_iter(users.iter().flat_map(|user| {
+        let classes = user.facts.declarations.iter().filter(|it| it.bases.len() > 1);
+        let named = |base: &Span| names.iter().any(|name| name == user.at(base));
+        classes.filter(move |it| it.bases.iter().any(named)).map(|it| user.mention(&it.name))
+    }));
+    let rivals = members(existing);
+    for heir in heirs.iter().take(MAX_CLASSES) {
+        let ancestors = Vec::from_iter(ancestry.of(heir).await?.iter().cloned());
+        if !own.iter().any(|(class, _)| ancestors.contains(class)) {
+            continue;
+        } else if let Some((_, rival)) = rivals.iter().find(|(it, _)| ancestors.contains(it)) {
+            return Ok(Some(Conflict::Taken(rival.clone())));
+        }
+        let mut others = ancestors.iter().filter(|it| own.iter().all(|(class, _)| class != *it));
+        let namesake = others.find_map(|other| {
+            other.document.mentions(member.name()).find(|it| class_of(it).as_ref() == Some(other))
+        });
+        if let Some(namesake) = namesake.filter(|it| it.document.language.is_inherited(it.name())) {
+            return Ok(Some(Conflict::Parted(namesake)));
+        }
+    }
     Ok(None)
+}
+
+/// Those of `mentions` that declare a member, each with its class.
+fn members(mentions: &[Mention]) -> Vec<(Mention, Mention)> {
+    let members = mentions.iter().filter_map(|it| Some((class_of(it)?, it.clone())));
+    let mut members: Vec<_> = members.collect();
+    members.dedup_by(|later, earlier| later.0 == earlier.0);
+    members
 }
 
 #[cfg(test)]
@@ -279,6 +331,7 @@ mod tests {
             "//- a.c\nint f(int «taken:n») { return «old:x»(); }",
             "//- a.go\npackage a\nfunc «old:x»() {}\n//- b.go\npackage a\nvar «taken:n» = 1\n",
             "//- a/a.go\npackage a\nfunc «old:x»() {}\n//- b/b.go\npackage b\nvar n = 1\n",
+            "//- a.py\n«old:x» = 1\n//- m.py\nfrom b import *\nfrom a import *\n«taken:n»()",
             "//- a.lua\nlocal «old:x» = «taken:n»",
         ] {
             check(Nature::Item, fixture);

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::{
     Leftovers, Outcome, Proposal, ask_for_edit,
-    old_paths::mentions_of_path,
+    old_paths::{mentions_of_path, stale_paths},
     planner::Planner,
     require_whole,
     workspace_edit::{Options, Step, WorkspaceEdit},
@@ -23,8 +23,9 @@ use crate::{
     gap::{Gap, Limit, Obstacle},
     languages::{
         self, Document, Language,
-        moves::{Relocation, Sources},
+        moves::{Relocation, Sources, is_broken_by},
     },
+    render::some_of,
     search,
     servers::Site,
     session::{Fault, Feature, Question, Scope, Session, folder::files_in},
@@ -65,6 +66,10 @@ pub async fn propose(call: &Call, from: &Path, new_path: &str, force: bool) -> R
 
     let mut it =
         Move { relocation: with_twins(from, &to), tree, edits: Vec::new(), gaps: Vec::new() };
+    if let Some(rival) = it.rival(&moved) {
+        let reason = format!("imports could not tell its new name from {}", call.shown(&rival));
+        return Err(files::refusal(call, from, &reason));
+    }
     for language in languages::ALL {
         // Any kind of file may be imported, as a style sheet is.
         let is_concerned =
@@ -94,6 +99,13 @@ pub async fn propose(call: &Call, from: &Path, new_path: &str, force: bool) -> R
     if changes_module {
         scope.notes.push("imports were not updated: the file is now in another package.".into());
     }
+    let stale = stale_paths(call, &moved, &it.relocation, &it.edits).await?;
+    if !stale.is_empty() {
+        let places = some_of(stale.into_iter());
+        scope
+            .notes
+            .push(format!("relative paths were not updated, and now lead elsewhere: {places}."));
+    }
     let leftovers = Leftovers::listed(mentions_of_path(call, &it.tree, from, &it.edits).await?);
     let plan = Plan { keeps_meaning: true, ..plan };
     Ok(Proposal { scope, outcome: Outcome::Plan(plan, Some(leftovers)) })
@@ -108,6 +120,15 @@ fn with_twins(from: &Path, to: &Path) -> Relocation {
 }
 
 impl Move {
+    /// A file that stays, and has the module's name that one of `moved` will have.
+    fn rival(&self, moved: &[PathBuf]) -> Option<PathBuf> {
+        let places = moved.iter().map(|file| self.relocation.apply(file));
+        let mut rivals = places.flat_map(|to| {
+            languages::of(&to).mover().map(|mover| mover.rivals(&to)).unwrap_or_default()
+        });
+        rivals.find(|rival| rival.is_file() && self.relocation.apply(rival) == *rival)
+    }
+
     /// Adds the edits to the files of `language`. The files in `moved` are among those that move.
     async fn follow(
         &mut self,
@@ -153,7 +174,13 @@ impl Move {
             };
             let unparsed: Vec<_> =
                 documents.iter().filter(is_unread).map(|it| it.file.clone()).collect();
-            (mover.follow(&sources, &documents, &relocation), documents, unparsed)
+            let edits = mover.follow(&sources, &documents, &relocation).and_then(|edits| {
+                match documents.par_iter().zip(&edits).any(|(it, edits)| is_broken_by(it, edits)) {
+                    true => Err("an import of the new name would not parse".into()),
+                    false => Ok(edits),
+                }
+            });
+            (edits, documents, unparsed)
         };
         let (edits, documents, unparsed) = blocking(follow).await?;
         let edits =

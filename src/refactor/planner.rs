@@ -135,7 +135,7 @@ impl Planner {
         }
         let (call, file) = (self.call.clone(), files::resolved(&document.file));
         let draft = self.draft(&file)?;
-        if draft.change.new_text != document.text {
+        if draft.change.new_text.as_str() != document.source() {
             return Err(files::refusal(&call, &file, "it changed after it was read. Try again"));
         }
         draft.edits.extend(edits);

@@ -72,7 +72,9 @@ pub async fn propose(
     if let Some(reason) = declared.document.language.obstacle_to_rename(declared) {
         return refuse(reason.into());
     }
-    if let Some(user) = declared.document.language.relies_on_name(declared).filter(|_| !force) {
+    if let Some(user) =
+        declared.document.language.relies_on_name(declared, new_name).filter(|_| !force)
+    {
         return refuse(format!(
             "{user} relies on the name `{old_name}`. To go ahead all the same, pass `force`."
         ));
@@ -113,6 +115,16 @@ pub async fn propose(
             Conflict::Taken(other) => format!(
                 "`{new_name}` is already in use at {}, where the two could be confused. Choose \
                  another name, or pass `force`.",
+                place(other)
+            ),
+            Conflict::Hidden(user) => format!(
+                "`{new_name}` would be private, and out of reach at {}. Choose another name, or \
+                 pass `force`.",
+                place(user)
+            ),
+            Conflict::Parted(other) => format!(
+                "a class also inherits the `{old_name}` at {}, and one overrides the other there. \
+                 To go ahead all the same, pass `force`.",
                 place(other)
             ),
             Conflict::Inherited(other) => format!(

@@ -7,8 +7,8 @@ use crate::{
     languages::{
         Document,
         moves::{
-            DeclarationMover, Doubt, Edit, Taken, indentation, next_line, statement_break,
-            statements, without_items,
+            DeclarationMover, Doubt, Edit, Taken, indentation, is_broken_by, next_line,
+            statement_break, statements, without_items,
         },
     },
     syntax::{Import, Item, Span},
@@ -23,10 +23,10 @@ pub struct Rewrite {
     pub imports: Vec<Taken>,
     /// The indices of the imports that go, each with what takes its place.
     pub replaced: Vec<(usize, Option<Taken>)>,
-    /// This follows all else.
-    pub ending: String,
-    /// Edits to the code that will be the ending, by its place in its old file.
-    pub in_ending: Vec<Edit>,
+    /// Code from another file, which goes after any imports that are added at its place.
+    pub arrival: Option<Edit>,
+    /// Edits to that code, by its place in its old file.
+    pub in_arrival: Vec<Edit>,
 }
 
 impl Rewrite {
@@ -37,8 +37,8 @@ impl Rewrite {
             edits: Vec::new(),
             imports: Vec::new(),
             replaced: Vec::new(),
-            ending: String::new(),
-            in_ending: Vec::new(),
+            arrival: None,
+            in_arrival: Vec::new(),
         }
     }
 
@@ -72,9 +72,11 @@ impl Rewrite {
             let has_own_lines = indentation(text, statement.start) == Some("")
                 && !text[statement.end..end].contains(';');
             match lines.is_empty() {
-                true if has_own_lines => self.edits.push((statement.start..end, String::new())),
+                true if has_own_lines => {
+                    self.edits.push((start_of_directives(document, statement)..end, String::new()))
+                }
                 // Its block may hold nothing else, so it stays unless the file gains its name.
-                true if self.ending.is_empty() => {}
+                true if self.arrival.is_none() => {}
                 true => return Err("one of its imports lies in a block".into()),
                 false => self
                     .edits
@@ -86,10 +88,26 @@ impl Rewrite {
         if !self.imports.is_empty() {
             self.edits.push(mover.addition(document, &self.imports, &self.like));
         }
-        let end = document.source().len();
-        self.edits.extend((!self.ending.is_empty()).then_some((end..end, self.ending)));
+        self.edits.extend(self.arrival);
+        if is_broken_by(document, &self.edits) {
+            let name = document.file.file_name().unwrap_or_default().display();
+            return Err(format!("{name} would no longer parse"));
+        }
         Ok(Step::Rewrite(self.document, self.edits))
     }
+}
+
+/// Where the lines above `statement` start that silence a tool for it, and would then for the next.
+fn start_of_directives(document: &Document, statement: &Span) -> usize {
+    let (text, mut start) = (document.source(), statement.start);
+    while let Some(end) = text[..start].strip_suffix('\n').map(|it| it.trim_end_matches('\r').len())
+        && let Some(comment) = document.facts.text_at(end.saturating_sub(1))
+        && document.facts.line_directives.contains(&comment.span)
+        && indentation(text, comment.span.start) == Some("")
+    {
+        start = comment.span.start;
+    }
+    start
 }
 
 /// One name in a list of imports, with its modifier and its alias.

@@ -65,6 +65,13 @@ impl Family {
         language_of(&self.languages, file).is_some()
     }
 
+    /// Whether `file` is a fragment, which a server reads from disk as part of those that include it.
+    pub fn is_fragment(&self, file: &Path) -> bool {
+        self.builtin.is_some_and(|builtin| builtin.language.pastes_imports())
+            && self.embeds(file)
+            && !self.handles(file)
+    }
+
     /// Whether `file` is of another kind that holds code in its language.
     pub fn embeds(&self, file: &Path) -> bool {
         let mut extensions = self.builtin.iter().flat_map(|builtin| builtin.embedded_in);

@@ -221,7 +221,9 @@ fn prepare(
             || site.family.root_markers.clone(),
             |builtin| builtin.project_files.iter().map(ToString::to_string).collect(),
         ),
-        base_files: Vec::new(),
+        base_files: (builtin.iter().filter(|_| entry.linter))
+            .flat_map(|builtin| context.folders().flat_map(builtin.configuration_in))
+            .collect(),
         can_be_a_project: paths::can_be_a_project,
         exclusions: None,
         environment: environment(context.call, site),

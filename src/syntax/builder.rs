@@ -57,9 +57,8 @@ impl Builder {
             (binding.scope, name, binding.visible_from, binding.name.start)
         });
         facts.texts.sort_by_key(|text| text.span.start);
-        for spans in
-            [&mut facts.blocks, &mut facts.conditionals, &mut facts.deferred, &mut facts.unparsed]
-        {
+        let Facts { blocks, attached, conditionals, deferred, unparsed, .. } = &mut facts;
+        for spans in [blocks, attached, conditionals, deferred, unparsed] {
             spans.sort_by_key(|span| span.start);
         }
         facts.literals.sort_by_key(|(braces, _)| braces.start);

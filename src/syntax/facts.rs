@@ -21,12 +21,16 @@ pub struct Facts {
     pub declarations: Vec<Declaration>,
     /// The statements and clauses that take several lines.
     pub blocks: Vec<Span>,
+    /// The blocks that complete the code before them, as the sole body of an `if` does.
+    pub attached: Vec<Span>,
     /// The literals and patterns that name their type: the braces with the keys, and the type.
     pub literals: Vec<(Span, Span)>,
     pub imports: Vec<Import>,
     pub exports: Vec<Export>,
     /// Strings and comments. They never overlap each other, but an identifier may lie within one.
     pub texts: Vec<TextSpan>,
+    /// The comments among them that silence a tool for the next line.
+    pub line_directives: Vec<Span>,
     /// Code that a build may turn off, with its condition.
     pub conditionals: Vec<Span>,
     /// Code whose meaning is settled elsewhere: a macro's definition or arguments, or the body of a
@@ -38,6 +42,8 @@ pub struct Facts {
     pub fatal_error: Option<usize>,
     /// Other files see the top-level names without an import, as in C or in a classic script.
     pub shares_globals: bool,
+    /// That holds for all of them, as the file is no module in a language that has those.
+    pub is_script: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -150,6 +156,8 @@ pub struct Declaration {
     pub attributes: Vec<Span>,
     /// It is a member of the class itself, in a language that keeps those apart.
     pub is_static: bool,
+    /// It stands for the whole file, as a component does, and no code spells it.
+    pub is_implicit: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

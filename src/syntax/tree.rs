@@ -31,6 +31,11 @@ const BLOCK_ENDINGS: [&str; 10] = [
     "statement",
 ];
 
+/// The fields in which a statement holds another.
+const BODIES: [&str; 3] = ["alternative", "body", "consequence"];
+/// The nodes that only lead into their last child.
+const LEADS: [&str; 3] = ["attributed_statement", "else_clause", "template_declaration"];
+
 /// The tree of `input`, unless time or memory runs out first.
 pub fn parse(grammar: impl Into<Language>, input: &Input) -> Option<Tree> {
     allocations::start();
@@ -88,20 +93,31 @@ pub fn add_blocks(tree: &Tree, text: &str, closed: &[&str], builder: &mut Builde
         None => false,
     };
     let mut cursor = tree.walk();
+    // The kind of each node above the cursor, and of the one before it.
+    let (mut above, mut previous) = (Vec::new(), "");
     loop {
         let node = cursor.node();
         // The tree may be of a copy of `text` that has lost its line breaks.
         let is_long = text.get(node.byte_range()).is_some_and(|own| own.contains('\n'));
         if is_long && !node.is_error() {
-            builder.facts.blocks.extend(is_block(node.kind()).then(|| node.byte_range()));
+            if is_block(node.kind()) {
+                let is_body = cursor.field_name().is_some_and(|field| BODIES.contains(&field));
+                let is_attached = is_body && !node.kind().ends_with("_clause")
+                    || above.last().is_some_and(|parent| LEADS.contains(parent))
+                    || previous == "attribute_item";
+                builder.facts.blocks.push(node.byte_range());
+                builder.facts.attached.extend(is_attached.then(|| node.byte_range()));
+            }
             if !closed.contains(&node.kind()) && cursor.goto_first_child() {
+                above.push(node.kind());
+                previous = "";
                 continue;
             }
         }
+        previous = if node.is_extra() { previous } else { node.kind() };
         while !cursor.goto_next_sibling() {
-            if !cursor.goto_parent() {
-                return;
-            }
+            let Some(parent) = above.pop().filter(|_| cursor.goto_parent()) else { return };
+            previous = parent;
         }
     }
 }

@@ -91,3 +91,34 @@ fn a_block_whose_end_is_not_certain_is_refused() {
         Project::new(&[(name, text)]).refused(&format!("[{name}#]\nCUT {line}*"), &[reason]);
     }
 }
+
+#[test]
+fn a_block_in_a_component_is_never_the_whole_file() {
+    let text = "<script>\nlet a = 1\n</script>\n<p>hi</p>\n";
+    Project::new(&[("a.svelte", text)])
+        .refused("[a.svelte#]\nCUT 1*", &["no declaration or block"]);
+    check_block("a.vue", "<script setup>\n«function f() {\n}\n»</script>\n", "CUT 2*", "");
+}
+
+#[test]
+fn a_cut_leaves_what_holds_for_the_whole_file() {
+    check_block("a.ts", "// @ts-nocheck\n«// Why.\nfunction f() {}\n»", "CUT 3*", "");
+    check_block("a.ts", "/// <reference path='b.ts' />\n«function f() {}\n»", "CUT 2*", "");
+    check_block("a.py", "#!/bin/sh\n# coding: latin-1\n«def f(): ...\n»", "CUT 3*", "");
+    check_block("a.py", "# pyright: strict\n«# Why.\ndef f(): ...\n»", "CUT 3*", "");
+}
+
+#[test]
+fn a_block_that_completes_the_code_before_it_can_be_replaced_but_not_cut() {
+    for (name, text, line) in [
+        ("a.rs", "fn f() {\n#[cfg(x)]\n// Why.\nlet a = g(\n1);\nc();\n}\n", 4),
+        ("a.cpp", "template <class T>\nint f() {\n}\nint x;\n", 2),
+        ("a.ts", "if (a)\nfoo(\n1);\nbar();\n", 2),
+        ("b.ts", "const a = 1,\nb = {\nx: 1\n};\nfoo();\n", 2),
+        ("a.c", "void f(void) {\nif (a) x();\nelse\n{\ny();\n}\nz();\n}\n", 4),
+        ("A.java", "class A {\nvoid f() {\nwhile (a)\ng(\n1);\nh();\n}\n}\n", 4),
+    ] {
+        Project::new(&[(name, text)]).refused(&format!("[{name}#]\nCUT {line}*"), &["run on"]);
+    }
+    check_block("a.ts", "if (a)\n«foo(\n1);\n»bar();\n", "PUT 2*:", "baz();\n");
+}

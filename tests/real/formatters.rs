@@ -54,7 +54,8 @@ fn ruff_gives_its_own_bytes() {
 
 #[test]
 fn black_gives_its_own_bytes() {
-    let settings = "[tool.ruff]\n[tool.black]\nline-length = 20\nforce-exclude = \"gen/\"\n";
+    let settings =
+        "[tool.ruff]\n[tool.black]\nline-length = 20\nextend-exclude = '''\n^/gen/ # Made\n'''\n";
     check(&[("pyproject.toml", settings)], "py", PYTHON, &["black"], "        \"k\": b,");
 }
 
@@ -71,7 +72,6 @@ fn biome_gives_its_own_bytes() {
     check(&settings, "ts", SCRIPT, &["biome", "format", "--write"], "\treturn");
 }
 
-/// Black 24 does this for a file under `force-exclude`.
 #[test]
 fn a_formatter_that_succeeds_in_silence_empties_no_file() {
     let sandbox = Sandbox::new(&[("pyproject.toml", "[tool.black]\n"), ("a.py", PYTHON)]);
@@ -149,18 +149,19 @@ fn unused_imports_are_removed_and_used_ones_stay(fixture: &'static Fixture) {
 #[test]
 fn an_import_that_other_files_take_is_not_unused() {
     let project = PYRIGHT.start_with(&[
-        ("tools.py", "import os\nfrom math import e, pi, tau\n"),
+        ("tools.py", "\u{feff}import os\nfrom math import e, pi, tau\n"),
         ("user.py", "import tools\nfrom tools import pi\nprint(tools.tau, pi)\n"),
     ]);
     let request = operation_on("removeUnusedImports", "tools.py", json!({ "check": "off" }));
     assert_has(&project.mcp.ok("refactor", request), &["tools.py keeps pi, tau, which"]);
-    assert_eq!(project.sandbox.read("tools.py"), b"from math import pi, tau\n");
+    assert_eq!(project.sandbox.read("tools.py"), "\u{feff}from math import pi, tau\n".as_bytes());
 }
 
 #[test]
 fn the_imports_that_stay_keep_their_style() {
     let tidy = "import {\n  a,\n  b,\n} from './lib'\nimport {c} from './more'\nexport default [a, b, c]\n";
-    let cluttered = tidy.replace("  b,\n", "  b,\n  spare,\n");
+    let silenced = "// @ts-ignore\nimport d from 'none'\nimport {c}";
+    let cluttered = tidy.replace("  b,\n", "  b,\n  spare,\n").replace("import {c}", silenced);
     let files = [
         ("src/lib.ts", "export const a = 1, b = 2, spare = 3\n"),
         ("src/more.ts", "export const c = 4\n"),

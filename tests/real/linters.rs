@@ -187,3 +187,51 @@ fn the_configuration_turns_a_linter_off_and_adds_another() {
     let found = project.check_caller();
     assert_has(&found, &["[python @", "1 problem", "[own E711]"]);
 }
+
+#[test]
+fn a_change_to_an_extended_configuration_is_seen() {
+    let rules = |level| format!(r#"{{ "rules": {{ "no-debugger": "{level}" }} }}"#);
+    let suspicious = |level| {
+        format!(
+            r#"{{ "linter": {{ "rules": {{ "suspicious": {{ "noDebugger": "{level}" }} }} }} }}"#
+        )
+    };
+    let module = |level| format!("module.exports = {};", rules(level));
+    let extends = r#"{ "extends": ["./cfg/base.json"] }"#;
+    let required = "module.exports = [{ files: ['**/*.ts'], ...require('./cfg/base.cjs') }];";
+    let selections = ["F", "E711"].map(|code| format!("lint.select = ['{code}']"));
+    for (linter, settings, base, [off, on]) in [
+        (RUFF, "extend = 'cfg/base.toml'", "cfg/base.toml", selections),
+        (ESLINT, required, "cfg/base.cjs", ["off", "error"].map(module)),
+        (OXLINT, extends, "cfg/base.json", ["off", "error"].map(rules)),
+        (BIOME, extends, "cfg/base.json", ["off", "error"].map(suspicious)),
+    ] {
+        let project = linter.start(json!({}));
+        project.sandbox.write(linter.settings.0, settings);
+        project.sandbox.write(base, off);
+        assert_lacks(&project.check_caller(), &[linter.lines[0].1, "not linted"]);
+        project.sandbox.write(base, on);
+        assert_has(&project.check_caller(), &[linter.lines[0].1]);
+    }
+}
+
+#[test]
+fn a_finding_that_rests_on_another_file_is_not_remembered_past_its_change() {
+    let (project, path) = (ESLINT.start(json!({})), ESLINT.fixture.caller.path);
+    let settings = "const create = (context) => ({ DebuggerStatement(node) {
+          if (!require('fs').existsSync(__dirname + '/allowed')) context.report({ node, message: 'no' });
+        } });
+        module.exports = [{
+          files: ['**/*.ts'], plugins: { own: { rules: { it: { create } } } }, rules: { 'own/it': 2 },
+        }];";
+    project.sandbox.write(ESLINT.settings.0, settings);
+    project.sandbox.write("allowed", "");
+    let add_comment = || {
+        let patch = format!("[{path}]\nFIND \"debugger;\"\n+debugger; // More\n");
+        project.mcp.ok("edit", json!({ "patch": patch, "check": "full" }))
+    };
+    assert_has(&add_comment(), &["no new problems"]);
+    std::fs::remove_file(project.sandbox.dir.join("allowed")).unwrap();
+    assert_has(&add_comment(), &["no new problems"]);
+    assert_has(&project.check_caller(), &["own/it"]);
+}

@@ -505,3 +505,55 @@ fn a_builtin_passes_no_keyword_on_and_a_repr_names_its_class() {
         ";
     check(&PYRIGHT, fixture);
 }
+
+#[test]
+fn a_python_rename_that_would_change_what_runs_is_refused() {
+    let bases = "class A:\n    def $0one(self): ...\nclass B:\n    def two(self): ...\nclass C(A, B): ...\n";
+    let same = bases.replace("two", "one");
+    let heir = "class A:\n    def $0one(self): ...\nclass B(A):\n    def f(self): self.one()\n";
+    let dispatch =
+        "class A:\n    def $0on_a(self): ...\n    def f(self, it): getattr(self, f'on_{it}')\n";
+    for (text, new_name, reason) in [
+        (bases, "two", "already in use at a.py:4:9"),
+        (&same, "three", "also inherits the `one` at a.py:4:9"),
+        (heir, "__one", "out of reach at a.py:4:23"),
+        (
+            "def $0one(): ...\n//- b.py\nfrom a import *\none()\n",
+            "_one",
+            "out of reach at b.py:2:1",
+        ),
+        (dispatch, "at_a", "a lookup by prefix"),
+        ("def f($0one): return '{one}'.format(**locals())\n", "two", "could be missed"),
+        ("//- test_a.py\ndef $0test_one(): ...\n", "one", "pytest"),
+    ] {
+        check_refused(&crate::fixtures::TY, &format!("//- a.py\n{text}"), new_name, reason);
+    }
+}
+
+#[test]
+fn a_script_rename_that_would_change_what_runs_is_refused() {
+    let module = "function $0helper() {}\nmodule.exports = { helper };\n//- src/b.js\n";
+    for (text, reason) in [
+        (
+            format!("{module}function run({{ helper }}) {{ helper(); }}\nrun(require('./a'));\n"),
+            "could be missed",
+        ),
+        (format!("{module}module.exports = (it) => it['helper']();\n"), "could be missed"),
+        ("export const a = { $0size: 1 }, b = 'size' in a;\n".into(), "could be missed"),
+        ("export class A { $0toJSON() {} }\n".into(), "JavaScript itself"),
+    ] {
+        check_refused(&crate::fixtures::TSC, &format!("//- src/a.js\n{text}"), "aid", reason);
+    }
+}
+
+#[test]
+fn a_go_field_keeps_the_key_under_which_it_is_encoded() {
+    let source = |name| {
+        format!(
+            "//- a.go\npackage shop\ntype T struct {{\n\t{name} string `json:\"n\"`\n\tAge int\n}}\n"
+        )
+    };
+    check_refused(&GOPLS, &source("$0Name"), "name", "an encoder");
+    check_refused(&GOPLS, &source("Name").replace("Age", "$0Age"), "Years", "an encoder");
+    Case::new(&GOPLS, &source("$0«use:Name»")).check_rename();
+}

@@ -368,12 +368,12 @@ fn a_script_declaration_takes_its_imports_and_its_users_along() {
         import { rate } from '../cart';
         import { round } from '../money';
         import type { Money } from '../money';
-        export const twice = () => total(2);
-
         /** The sum. */
         export function total(n: Money) {
           return round(n * rate);
         }
+
+        export const twice = () => total(2);
         //- src/index.ts
         export * from './cart';
         export { total } from './sums/all';
@@ -456,4 +456,99 @@ fn a_name_that_exists_only_for_types_is_imported_only_for_types() {
     check(source, arguments, after);
     let optional = source.replace("if TYPE_CHECKING", "if __debug__");
     check_refused(&optional, arguments, "`Price`, which is declared under a condition");
+}
+
+#[test]
+fn a_declaration_arrives_before_its_first_use_and_leaves_what_holds_for_its_file() {
+    check(
+        "
+        //- a.py
+        # pyright: strict
+        x = é
+        //- b.py
+        from a import x
+        y = 1
+        def main(): print(x)
+        main()
+        ",
+        "moveSymbol a.py -s x --new-name b.py",
+        "
+        //- a.py
+        # pyright: strict
+        //- b.py
+        y = 1
+        x = é
+
+
+        def main(): print(x)
+        main()
+        ",
+    );
+}
+
+#[test]
+fn a_declaration_that_would_change_its_meaning_stays() {
+    let (list, user) = ("x = [1]\nx.append(2)\n", "//- u.py\nfrom a import x\n");
+    let mock = "//- a.test.ts\nvi.mock(\n  './a', () => ({}));\n";
+    for (from, text, others, to, reason) in [
+        ("a.py", list, user, "b.py", "a later statement"),
+        ("a.py", "x = 2; (print(1))\n", "", "b.py", "another statement"),
+        ("a.py", "x = 'é'\n", "//- b.py\n# coding: latin-1\n", "b.py", "different encodings"),
+        ("a.ts", "export const x = 1; /* a\nb */\n", "", "b.ts", "another statement"),
+        ("a.ts", "export const x = 1;\n", mock, "b.ts", "mocks its module"),
+        ("a.ts", "export const x: number = 1;\n", "", "b.js", "no longer parse"),
+        ("a.tsx", "export const x = <p />;\n", "", "b.ts", "no longer parse"),
+        ("a.js", "export const x = 1;\n", "", "b.cjs", "not an ES module"),
+        ("a.js", "export const x = 1;\n", "//- b.vue\n<template />\n", "b.vue", "component"),
+        ("a.vue", "<script>\nconst x = 1;\n</script>\n", "", "b.js", "component"),
+    ] {
+        let arguments = format!("moveSymbol {from} -s x --new-name {to}");
+        check_refused(&format!("//- {from}\n{text}{others}"), &arguments, reason);
+    }
+
+    let sandbox = Sandbox::new(&[(".git/HEAD", "")]);
+    sandbox.write("a.py", b"# coding: latin-1\nx = 'caf\xe9'\n");
+    let ran = sandbox.run(&["refactor", "moveSymbol", "a.py", "-s", "x", "--new-name", "b.py"]);
+    assert_has(&ran.stderr, &["No files were changed", "do not decode"]);
+}
+
+#[test]
+fn a_file_does_not_move_to_a_name_that_imports_cannot_spell() {
+    let user = "//- b.ts\n//- u.ts\nimport './b';\n";
+    check_refused(
+        &format!("//- a/index.ts\n{user}"),
+        "moveFile b.ts --new-name a.ts",
+        "a/index.ts",
+    );
+    check_refused(user, "moveFile b.ts --new-name it's.ts", "would not parse");
+    check_refused(
+        "//- a.py\n//- b/__init__.py\n",
+        "moveFile a.py --new-name b.py",
+        "b/__init__.py",
+    );
+    check(
+        "//- a.py\nx = 1\n",
+        "moveFile a.py --new-name a/__init__.py",
+        "//- a/__init__.py\nx = 1\n",
+    );
+}
+
+#[test]
+fn paths_that_do_not_follow_a_move_are_named() {
+    let text = |way: &str| {
+        format!(
+            "import.meta.glob('./pages/*.ts');\nnew URL(\n  '{way}/w.ts',\n  import.meta.url);\n\
+             new URL('./w.ts', base);\n"
+        )
+    };
+    let result = check(
+        &format!("//- s/pages/p.ts\n//- s/w.ts\n//- s/a.ts\n{}", text(".")),
+        "moveFile s/a.ts --new-name t/a.ts",
+        &format!("//- t/a.ts\n{}", text("../s")),
+    );
+    assert_has(&result, &["now lead elsewhere: t/a.ts:1, t/a.ts:5."]);
+
+    let script = "//- p/cart.py\n//- run\n#!/usr/bin/env python\nfrom p import cart\n";
+    let result = check(script, "moveFile p/cart.py --new-name p/basket.py", "//- p/basket.py\n");
+    assert_has(&result, &["from p import cart"]);
 }

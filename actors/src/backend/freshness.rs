@@ -153,8 +153,14 @@ impl Freshness {
                 || is_source(&change.path)
                 || defines_project(launch, &change.path)
         });
-        let mut events: Vec<Value> =
-            reported.map(|change| file_event(&change.path, change.kind)).collect();
+        let (late, reported): (Vec<_>, Vec<_>) = reported.partition(|change| {
+            habits.indexes_on_file_events
+                && change.kind == ChangeKind::Changed
+                && documents.get(&change.path).is_some()
+        });
+        let [late_events, mut events] = [late, reported].map(|changes| {
+            Vec::from_iter(changes.iter().map(|change| file_event(&change.path, change.kind)))
+        });
         if !changes.is_empty() || self.coverage.is_blind() {
             documents.note_change(changes.iter().map(|change| change.path.as_path()));
         }
@@ -209,6 +215,7 @@ impl Freshness {
                 is_structural,
                 has_unsaved_file,
                 is_project_changed,
+                late_events,
             };
             self.settling.begin(backend, batch);
         }

@@ -32,6 +32,7 @@ pub use record::{Access, Digest, Entry, Record, WholeRecord, digest};
 pub use rollback::{Cause, Left, Unsettled};
 pub use tags::{Seen, Tags};
 pub use token::Token;
+pub use transition::is_staged;
 
 /// The whole content of a file.
 pub type Bytes = Arc<Vec<u8>>;

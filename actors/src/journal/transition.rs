@@ -13,6 +13,13 @@ use super::{
     parallel::in_parallel,
 };
 
+const STAGED: &str = ".bifrost-*.tmp";
+
+/// Whether `path` is where a commit puts a file's new content before it takes that file's place.
+pub fn is_staged(path: &Path) -> bool {
+    crate::backend::name_matches(STAGED, &path.file_name().unwrap_or_default().to_string_lossy())
+}
+
 /// What happens at one path. A move is two of these.
 pub struct Transition<'a> {
     pub path: &'a Path,
@@ -37,7 +44,8 @@ pub fn transitions(record: &Record) -> Vec<Transition<'_>> {
             None => vec![(&entry.path, entry.old, entry.new)],
         };
         for (path, old, new) in ends {
-            let staged = path.with_file_name(format!(".bifrost-{}-{}.tmp", record.id, all.len()));
+            let name = STAGED.replace('*', &format!("{}-{}", record.id, all.len()));
+            let staged = path.with_file_name(name);
             all.push(Transition { path, file, old, new, staged, twin: None });
         }
     }

@@ -2,6 +2,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
+    ffi::OsStr,
     path::{Path, PathBuf},
 };
 
@@ -30,35 +31,59 @@ impl<'a> Loading<'a> {
             node.audience == Audience::Project
                 || node.units.iter().any(|it| it.role == Role::Ambient)
         };
-        let may_have_globals = |link: &&Link| match link.targets.as_deref() {
-            None => false,
-            Some([]) => true,
-            Some(own) => own.iter().filter_map(|(id, _)| self.nodes.get(id)).any(has_globals),
-        };
-        let is_loaded_elsewhere = |link: &Link| {
+        let is_loaded_elsewhere = |is_it: &dyn Fn(&Link) -> bool| {
             let others = self.nodes.values().filter(|node| !changed.contains(&node.id));
-            let mut others = others.filter(|node| node.links.iter().any(|it| is_same(it, link)));
-            others.any(|node| (self.root_of)(&node.file) == (self.root_of)(&new.file))
+            let mut others = others.filter(|node| node.links.iter().any(is_it));
+            others.any(|node| self.is_built_with(node, new))
         };
-        let mut loading =
-            differing(old, new).filter(|it| it.loads.is_some()).filter(may_have_globals);
-        loading.any(|link| !is_loaded_elsewhere(link))
+        let loading = Vec::from_iter(differing(old, new).filter(|it| it.loads.is_some()));
+        let mut packages =
+            loading.iter().filter(|it| it.targets.as_ref().is_some_and(Vec::is_empty));
+        packages.any(|link| !is_loaded_elsewhere(&|it| is_same(it, link)))
+            || (self.loaded_by(loading).iter().filter(|it| has_globals(it)))
+                .any(|node| !is_loaded_elsewhere(&|it| targets(it).any(|id| id == node.id)))
+    }
+
+    /// Whether any import leads to `node`.
+    pub fn is_loaded(&self, node: &Node) -> bool {
+        self.nodes.values().flat_map(|it| &it.links).flat_map(targets).any(|id| id == node.id)
     }
 
     /// The files that may be part of a cycle through an import that came or went.
     pub fn in_cycles(&self, old: &Node, new: &Node) -> HashSet<FileId> {
-        let targets = |link: &Link| Vec::from_iter(link.targets.iter().flatten().map(|it| it.0));
-        let (mut next, mut loaded) =
-            (Vec::from_iter(differing(old, new).flat_map(targets)), HashSet::new());
-        let mut is_cyclic = false;
+        let loaded = self.loaded_by(differing(old, new));
+        let is_cyclic = loaded.iter().any(|node| node.file.parent() == new.file.parent());
+        loaded.iter().filter(|_| is_cyclic).map(|node| node.id).collect()
+    }
+
+    /// The files that `links` lead to, at any depth.
+    fn loaded_by<'b>(&self, links: impl IntoIterator<Item = &'b Link>) -> Vec<&'a Node> {
+        let mut next = Vec::from_iter(links.into_iter().flat_map(targets));
+        let (mut seen, mut loaded) = (HashSet::new(), Vec::new());
         while let Some(id) = next.pop() {
-            if let Some(node) = self.nodes.get(&id).filter(|_| loaded.insert(id)) {
-                is_cyclic |= node.file.parent() == new.file.parent();
+            if let Some(node) = self.nodes.get(&id).filter(|_| seen.insert(id)) {
+                loaded.push(*node);
                 next.extend(node.links.iter().flat_map(targets));
             }
         }
-        if is_cyclic { loaded } else { HashSet::new() }
+        loaded
     }
+
+    /// Whether `other` is likely to be in every build that `node` is in. A root's tests and its
+    /// `vite.config.ts` are often not.
+    fn is_built_with(&self, other: &Node, node: &Node) -> bool {
+        let area = |node: &Node| {
+            let root = (self.root_of)(&node.file)?;
+            let top = node.file.parent()?.strip_prefix(&root).ok()?.iter().next();
+            Some(root.join(top.unwrap_or_default()))
+        };
+        let kind = |node: &Node| Path::new(node.file.file_stem()?).extension().map(OsStr::to_owned);
+        area(other) == area(node) && (kind(other).is_none() || kind(other) == kind(node))
+    }
+}
+
+fn targets(link: &Link) -> impl Iterator<Item = FileId> {
+    link.targets.iter().flatten().map(|(id, _)| *id)
 }
 
 /// The imports of modules that only one of the two texts loads.

@@ -4,6 +4,7 @@ mod delta;
 mod graph;
 mod loading;
 mod node;
+mod order;
 mod spread;
 mod surface;
 #[cfg(test)]
@@ -166,6 +167,10 @@ impl Reach {
             let is_parsed =
                 [&delta.old, &delta.new].iter().all(|it| it.facts.fatal_error.is_none());
             seed.is_ambient |= is_parsed && loading.changes_globals(&old, new, &changed_ids);
+            // The build may force it into every file.
+            seed.is_ambient |= delta.new.language.is_header(&delta.new)
+                && !delta.has_moved
+                && !loading.is_loaded(new);
             if delta.new.language.forbids_cycles() {
                 in_cycles.extend(loading.in_cycles(&old, new));
             }
@@ -183,7 +188,7 @@ impl Reach {
         }));
         let known = HashSet::<_>::from_iter(all.iter().map(|node| node.id));
         let mut found = Vec::new();
-        for node in others {
+        for node in others.into_iter().filter(|node| !family.is_fragment(&node.file)) {
             let is_direct = node.words.meets(&names);
             let is_affected = spread.affected.contains(&node.id);
             let is_governed = || governed.iter().any(|folder| node.file.starts_with(folder));

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     languages::{Audience, Document, Resolution, Resolver},
-    syntax::{Import, Item, Role},
+    syntax::{Identifier, Import, Item, Role},
 };
 
 pub struct Node {
@@ -22,6 +22,8 @@ pub struct Node {
     pub links: Vec<Link>,
     /// Every name in it.
     pub words: Words,
+    /// Each `owner.member` in it, where an owner can be a module that the file does not import.
+    pub qualified: Words,
     /// The words in the parts that did not parse, any of which could be an import or a declaration.
     pub unparsed: Words,
     /// It has code that a server may pass over.
@@ -71,6 +73,7 @@ impl Node {
             units: Surface::of(document).units(),
             links: imports.map(|(at, import)| Link::of(document, at, import, resolver)).collect(),
             words: names.chain(unparsed.iter()).collect(),
+            qualified: qualified_names(document),
             unparsed,
             has_blind_spots: facts.conditionals.iter().any(is_optional)
                 || language.unchecked_code(document).is_some_and(|(spans, _)| !spans.is_empty()),
@@ -100,6 +103,9 @@ impl Link {
             document.language.qualifier(document, import).filter(|_| taken == Taken::Module);
         // In a named import, only a submodule could be used whole.
         let may_be_module = taken == Taken::Module || files.as_ref().is_some_and(|it| it.len() > 1);
+        // `import a.b` names `b` only as a member.
+        let is_member = taken == Taken::Module && document.language.has_implicit_submodules();
+        let member = import.module.rsplit('.').next().filter(|_| is_member);
         let last_part = import.module.rsplit('/').next().unwrap_or_default();
         let stem = last_part.split('.').find(|part| !part.is_empty());
         Self {
@@ -108,7 +114,7 @@ impl Link {
             targets: files
                 .map(|files| files.iter().map(|it| (FileId::of(it), module_word(it))).collect()),
             taken,
-            local: local.or(module_name).map(Word::of),
+            local: local.or(module_name).or(member).map(Word::of),
             is_used_whole: module_name.is_none()
                 && (!may_be_module || is_used_whole(document, import, local)),
             exported_as: exports.map(|export| exported_name(document, export)).collect(),
@@ -121,6 +127,18 @@ impl Link {
     }
 }
 
+fn qualified_names(document: &Document) -> Words {
+    if !document.language.has_implicit_submodules() {
+        return Words::default();
+    }
+    let qualified = |it: &Identifier| {
+        let Role::Member { owner } = &it.role else { return None };
+        let owner = document.at(owner).rsplit('.').next()?;
+        Some(Word::of(owner.trim()).with(Word::of(document.at(&it.span))))
+    };
+    document.facts.identifiers.iter().filter_map(qualified).collect()
+}
+
 /// An import with no name is an expression, unless it only loads the module.
 fn is_used_whole(document: &Document, import: &Import, local: Option<&str>) -> bool {
     let Some(local) = local else { return true };
@@ -128,7 +146,9 @@ fn is_used_whole(document: &Document, import: &Import, local: Option<&str>) -> b
     let is_variable =
         |role: &Role| matches!(role, Role::Variable | Role::Shorthand | Role::Unknown);
     let mut uses = uses.filter(|it| is_variable(&it.role) && !import.span.contains(&it.span.start));
-    uses.any(|it| !document.source()[it.span.end..].starts_with(['.', ':']))
+    uses.any(|it| {
+        ![".", "::"].iter().any(|sign| document.source()[it.span.end..].starts_with(sign))
+    })
 }
 
 pub fn module_word(file: &Path) -> Option<Word> {

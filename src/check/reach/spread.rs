@@ -5,6 +5,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
+    iter::repeat,
     path::{Path, PathBuf},
 };
 
@@ -45,6 +46,10 @@ pub struct Spread<'a> {
     anywhere: Marks,
     /// The module names of the marked files.
     modules: WordSet,
+    /// Each marked name, by the word that stands for it after its module's.
+    qualified: HashMap<Word, Word>,
+    /// Those words that the next round has yet to look for.
+    newly_qualified: WordSet,
     /// The module names of the files that came or went.
     moved: WordSet,
     /// For each file of a package, those of the package that came or went. No import leads to one
@@ -101,6 +106,8 @@ impl<'a> Spread<'a> {
             projects: HashMap::new(),
             anywhere: Marks::default(),
             modules: WordSet::new(),
+            qualified: HashMap::new(),
+            newly_qualified: WordSet::new(),
             moved: nodes.iter().filter(has_moved).filter_map(|node| node.module).collect(),
             moved_beside: in_packages().filter_map(beside).collect(),
             affected: HashSet::new(),
@@ -113,12 +120,16 @@ impl<'a> Spread<'a> {
         let mut is_first = true;
         while is_first || !grown.is_empty() {
             let last = std::mem::take(&mut grown);
+            let qualified = std::mem::take(&mut spread.newly_qualified);
             let is_shared = !spread.folders.is_empty() || !spread.projects.is_empty();
             let hears = |link: &Link| {
                 link.targets.as_ref().is_none_or(|it| it.iter().any(|(id, _)| last.contains(id)))
             };
             for node in nodes {
-                let is_open = is_first || is_shared || node.unparsed.iter().next().is_some();
+                let is_open = is_first
+                    || is_shared
+                    || node.unparsed.iter().next().is_some()
+                    || node.qualified.meets(&qualified);
                 if (is_open || node.links.iter().any(hears)) && spread.visit(node) {
                     grown.insert(node.id);
                 }
@@ -146,6 +157,7 @@ impl<'a> Spread<'a> {
         }
         self.through_imports(node, &mut exposure);
         self.through_globals(node, &mut exposure);
+        exposure.words.extend(node.qualified.iter().filter_map(|it| self.qualified.get(&it)));
         let Exposure { mut words, mut offered, mut is_affected } = exposure;
         if node.unparsed.meets(&words) || node.unparsed.meets(&self.modules) {
             (is_affected, offered.is_whole) = (true, true);
@@ -184,6 +196,11 @@ impl<'a> Spread<'a> {
             has_grown = true;
             self.anywhere.names.extend(&offered.names);
             self.modules.extend(node.module);
+            for (module, name) in node.module.iter().flat_map(|it| repeat(it).zip(&offered.names)) {
+                if self.qualified.insert(module.with(*name), *name).is_none() {
+                    self.newly_qualified.insert(module.with(*name));
+                }
+            }
             if let Some(folder) = node.file.parent().filter(|_| node.audience == Audience::Folder) {
                 self.folders.entry(folder.to_owned()).or_default().extend(&offered.names);
             }

@@ -7,10 +7,16 @@ use std::collections::{HashMap, HashSet};
 
 use xxhash_rust::xxh3::Xxh3;
 
-use super::words::{Word, Words, is_in_word, pieces};
+use super::{
+    order::Order,
+    words::{Word, Words, is_in_word, pieces},
+};
 use crate::{
     languages::{Document, moves::indentation},
-    syntax::{Declaration, Export, FILE_SCOPE, Import, Item, Kind, Span, TextKind},
+    syntax::{
+        BindingKind, Declaration, Export, FILE_SCOPE, Identifier, Import, Item, Kind, Span,
+        TextKind,
+    },
 };
 
 /// In a longer chain of variables that read each other, every variable's value counts.
@@ -122,20 +128,31 @@ impl<'a> Surface<'a> {
         let mut rest = declared.with(statements).leave(&(0..document.source().len()));
         rest.retain(|span| self.significant(span).next().is_some());
 
-        let mut units = Vec::<Unit>::new();
+        let (mut units, order) = (Vec::<Unit>::new(), Order::of(document));
+        let globals = facts.bindings.iter().filter(|binding| binding.kind == BindingKind::Global);
+        let globals = Vec::from_iter(globals.map(|binding| &binding.name));
         for declaration in &declarations {
             // A declaration's place among the statements can decide whether it counts.
             let place = rest.partition_point(|span| span.start < declaration.span.start);
-            let unit = self.declaration(declaration, place, units.last());
+            let mut unit = self.declaration(declaration, place, units.last());
+            unit.digest ^= order.digest(declaration.span.start, unit.mentions.iter());
+            let assigned = globals.iter().filter(|name| declaration.span.contains(&name.start));
+            if !unit.names.is_empty() {
+                unit.names.extend(assigned.map(|name| self.word(name)));
+            }
             units.push(unit);
         }
-        units.extend(facts.imports.iter().filter_map(|import| self.import(import, &unlisted)));
+        units.extend(facts.imports.iter().filter_map(|import| {
+            let unit = self.import(import, &unlisted)?;
+            let place = order.digest(import.span.start, unit.names.iter().copied());
+            Some(Unit { digest: unit.digest ^ place, ..unit })
+        }));
         units.extend(facts.exports.iter().map(|export| self.export(export, &unlisted)));
 
         // A statement can assign to any of the file's names that it mentions.
         let mentions = self.mentions(&rest);
         let bound = facts.bindings.iter().filter(|binding| binding.scope == FILE_SCOPE);
-        let bound = bound.filter(|binding| binding.kind != crate::syntax::BindingKind::Import);
+        let bound = bound.filter(|binding| binding.kind != BindingKind::Import);
         let mut names = Vec::from_iter(bound.map(|binding| self.word(&binding.name)));
         names.retain(|name| mentions.has(*name));
         let valueless =
@@ -147,10 +164,13 @@ impl<'a> Surface<'a> {
         let inner = declarations.iter().map(|it| (&it.span, &it.name)).chain(imported);
         let inner = inner.filter(|(span, _)| self.depth(span) != Some(0));
         names.extend(inner.map(|(_, name)| self.word(name)));
+        names.extend(self.tested(&rest));
         let mut digest = Xxh3::new();
-        rest.iter()
-            .flat_map(|span| self.significant(span))
-            .for_each(|it| digest.update(it.as_bytes()));
+        for piece in rest.iter().flat_map(|span| self.significant(span)) {
+            let at = piece.as_ptr().addr() - document.source().as_ptr().addr();
+            digest.update(&self.depth(&(at..at)).unwrap_or_default().to_le_bytes());
+            digest.update(piece.as_bytes());
+        }
         units.push(Unit { names, mentions, digest: digest.digest(), role: Role::Statements });
         units
     }
@@ -187,6 +207,20 @@ impl<'a> Surface<'a> {
             (names, digest.digest())
         };
         all.iter().enumerate().filter(|(_, it)| self.is_visible(it)).map(member).collect()
+    }
+
+    /// The imported names that `statements` pass first to a call, which may be a type guard.
+    fn tested(&self, statements: &[Span]) -> impl Iterator<Item = Word> {
+        let (text, facts) = (self.document.source(), &self.document.facts);
+        let is_tested = move |it: &&Identifier| {
+            let binding = facts.binding_of(text, it);
+            it.scope == FILE_SCOPE
+                && it.call.is_none()
+                && binding.is_some_and(|binding| binding.kind == BindingKind::Import)
+                && !text[it.span.end..].starts_with('.')
+                && text[..it.span.start].ends_with('(')
+        };
+        self.identifiers(statements).filter(is_tested).map(|it| self.word(&it.span))
     }
 
     /// How far `span` is indented, if it starts its line.
@@ -226,6 +260,19 @@ impl<'a> Surface<'a> {
         let place = place ^ self.depth(&declaration.span).unwrap_or_default() << 16;
         let mut digest = self.digest_of(&parts).wrapping_add(place as u64);
         let mut mentions = self.mentions(&parts);
+        if language.has_types_in_strings()
+            && !declaration.kind.is_callable()
+            && !declaration.kind.has_members()
+        {
+            let texts = &document.facts.texts;
+            let later =
+                &texts[texts.partition_point(|it| it.span.start < declaration.span.start)..];
+            let own = later.iter().take_while(|it| it.span.start < declaration.span.end);
+            let strings =
+                own.filter(|it| it.kind == TextKind::String && !self.hidden.holds(it.span.start));
+            let words = strings.flat_map(|it| pieces(document.at(&it.span))).map(Word::of);
+            mentions = mentions.iter().chain(words).collect();
+        }
         // A constant with no value takes its type and value from the one before it.
         if let Some(last) =
             last.filter(|_| declaration.kind == Kind::Constant && declaration.body.is_none())
@@ -252,12 +299,10 @@ impl<'a> Surface<'a> {
                 vec![]
             }
             _ if names.iter().any(|name| language.governs_module(name)) => {
-                return Unit {
-                    names: vec![],
-                    mentions: Words::default(),
-                    digest,
-                    role: Role::Declaration,
-                };
+                // A list of names does not change with their meanings.
+                let mentions =
+                    if declaration.kind.is_callable() { mentions } else { Words::default() };
+                return Unit { names: vec![], mentions, digest, role: Role::Declaration };
             }
             _ => names.into_iter().map(Word::of).collect(),
         };
@@ -290,6 +335,8 @@ impl<'a> Surface<'a> {
         let mut digest = Xxh3::new();
         self.describe(import, &mut digest);
         self.keywords(&import.span, unlisted, &mut digest);
+        let has_alias = import.item.name() != import.local.as_ref();
+        digest.update(&[has_alias.into(), self.depth(&import.span).unwrap_or_default() as u8]);
         Some(Unit {
             names: Vec::from_iter(local.map(Word::of)),
             mentions: Words::default(),
@@ -366,14 +413,14 @@ impl<'a> Surface<'a> {
         digest.digest()
     }
 
-    fn mentions(&self, parts: &[Span]) -> Words {
+    fn identifiers(&self, parts: &[Span]) -> impl Iterator<Item = &'a Identifier> {
         let all = &self.document.facts.identifiers;
-        let within = |span: &Span| {
-            let [start, end] =
-                [span.start, span.end].map(|at| all.partition_point(|it| it.span.start < at));
-            all[start..end].iter().map(|identifier| self.word(&identifier.span))
-        };
-        parts.iter().flat_map(within).collect()
+        let first_from = move |at| all.partition_point(|it| it.span.start < at);
+        parts.iter().flat_map(move |span| &all[first_from(span.start)..first_from(span.end)])
+    }
+
+    fn mentions(&self, parts: &[Span]) -> Words {
+        self.identifiers(parts).map(|identifier| self.word(&identifier.span)).collect()
     }
 
     fn word(&self, span: &Span) -> Word {

@@ -12,6 +12,10 @@ use crate::{Bifrost, Options, check::job::Subject};
 /// changed.
 #[track_caller]
 fn check(project: &str, old: &str, new: &str, expected: &str) {
+    assert_eq!(reached(project, old, new), expected, "{old} -> {new}");
+}
+
+fn reached(project: &str, old: &str, new: &str) -> String {
     let scratch = tempfile::tempdir().unwrap();
     let top = paths::canonical(scratch.path()).unwrap().join("project");
     let files = project.split("//- ").skip(1).map(|file| file.split_once('\n').unwrap());
@@ -33,14 +37,15 @@ fn check(project: &str, old: &str, new: &str, expected: &str) {
         let home = Some(scratch.path().join("home"));
         let options = Options { launch_dir: Some(top.clone()), home, ..Options::default() };
         let call = Bifrost::start(options).await.unwrap().call();
-        let family = call.bifrost.families().unwrap().of(file).unwrap();
+        let families = call.bifrost.families().unwrap();
+        let family = files.iter().find_map(|(file, _)| families.find(file)).unwrap();
         let job = Job::open(&call, &top, family, Subject::Edits).await.unwrap();
         follow(&job, &call, texts(Some(before)), texts(after.as_deref())).await.unwrap()
     });
     let found = reach.dependents.iter().map(|(tier, file, _)| {
         format!("{}{}", if *tier == Tier::Direct { "" } else { "~" }, paths::shown(&top, file))
     });
-    assert_eq!(Vec::from_iter(found).join(" "), expected, "{old} -> {new}");
+    Vec::from_iter(found).join(" ")
 }
 
 #[test]
@@ -388,4 +393,113 @@ import cart.Total;
 class Aside { Total total; }
 ";
     check(java, "", "", "pay/Taxed.java");
+}
+
+/// The edit to the first file of `project` must reach the file whose stem is `use`.
+#[track_caller]
+fn check_reaches_use(project: &str, old: &str, new: &str) {
+    let found = reached(project, old, new);
+    assert!(found.contains("use."), "only `{found}` in\n{project}");
+}
+
+#[test]
+fn a_python_submodule_is_reached_as_a_member_of_its_package() {
+    let sub = "//- pkg/sub.py\ndef f() -> int: ...\ndef g() -> int: ...\n//- pkg/__init__.py\n";
+    for others in [
+        "from .sub import g\n//- use.py\nimport pkg\npkg.sub.f()\n",
+        "__all__ = ['sub']\n//- use.py\nfrom pkg import *\nsub.f()\n",
+        "//- mid.py\nimport pkg.sub\n//- use.py\nfrom mid import pkg\npkg.sub.f()\n",
+        "//- mid.py\nimport pkg.sub\nit = pkg.sub\n//- use.py\nfrom mid import it\nit.f()\n",
+    ] {
+        check_reaches_use(&format!("{sub}{others}"), "f()", "f(x)");
+    }
+    check(&format!("{sub}//- use.py\nimport pkg\npkg.sub.g(f)\n"), "f()", "f(x)", "");
+}
+
+#[test]
+fn a_python_type_is_passed_on_in_every_way_that_pyright_follows() {
+    for middle in [
+        "v = None\ndef init() -> None:\n    global v\n    v = Foo()\n",
+        "class v:\n    def set(self) -> None:\n        v.it = Foo()\n",
+        "v = NamedTuple('v', [('it', 'Foo')])\n",
+        "v = []  # type: list[Foo]\n",
+        "def __getattr__(name: str) -> Foo: ...\n",
+        "from other import it\nassert Foo.holds(it)\nv = it\n",
+    ] {
+        let project = format!(
+            "//- lib.py\nclass Foo:\n    a: int\n//- other.py\n//- mid.py\nfrom lib import Foo\n\
+             {middle}//- use.py\nfrom mid import v\n"
+        );
+        check_reaches_use(&project, "a: int", "b: int");
+    }
+}
+
+#[test]
+fn order_and_indentation_count_in_python() {
+    for (old, new) in [
+        ("x = 1\nv = x\nx = ''\n", "x = 1\nx = ''\nv = x\n"),
+        ("from a import *\nfrom b import v\n", "from b import v\nfrom a import *\n"),
+        ("if a:\n    b()\nassert x\nv = x\n", "if a:\n    b()\n    assert x\nv = x\n"),
+        ("if a:\n    b()\nfrom b import v\n", "if a:\n    b()\n    from b import v\n"),
+        ("from b import v as v, w as w\n", "from b import v, w as w\n"),
+        (
+            "class v(ABC):\n    def m(self) -> int:\n        return 1\n",
+            "class v(ABC):\n    def m(self) -> int:\n        ...\n",
+        ),
+    ] {
+        let others = "//- a.py\n//- b.py\n//- use.py\nfrom mid import v\n";
+        check_reaches_use(&format!("//- mid.py\n{old}{others}"), old, new);
+    }
+}
+
+#[test]
+fn a_stub_reaches_the_users_of_the_module_that_it_stands_for() {
+    for (stub, others) in [
+        ("typings/own.pyi", "from own import f\n//- own.py\n"),
+        ("typings/shlex.pyi", "from shlex import f\n"),
+        ("own-stubs/__init__.pyi", "from own import f\n//- own/__init__.py\n"),
+        ("__builtins__.pyi", "f()\n"),
+    ] {
+        let project = format!("//- {stub}\ndef f() -> int: ...\n//- use.py\n{others}");
+        check_reaches_use(&project, "f()", "f(x)");
+    }
+}
+
+#[test]
+fn a_changed_header_reaches_the_files_that_never_spell_what_changed() {
+    let user =
+        "//- use.c\n#include \"a.h\"\n#include \"b.h\"\nint main() { return RED + get()->x; }\n";
+    for (header, other, old, new) in [
+        ("enum color { RED };", "", "RED", "GREEN"),
+        ("#define HAS 1", "#if HAS\nint get(void);\n#endif", "1", "0"),
+        ("struct p { int x; };", "struct p *get(void);", "x", "y"),
+        ("#define DECLARE(n) int n##t(void)", "DECLARE(ge);", "void", "int"),
+    ] {
+        check_reaches_use(&format!("//- a.h\n{header}\n//- b.h\n{other}\n{user}"), old, new);
+    }
+    check(&format!("//- a.h\nint a;\n//- b.h\n{user}"), "int a;", "int a;\nint b;", "");
+    check_reaches_use("//- forced.h\nint f(void);\n//- use.c\nint g() { f(); }\n", "void", "int");
+    check_reaches_use("//- a.inc\nint f(void);\n//- use.c\n#include \"a.inc\"\n", "void", "int");
+}
+
+#[test]
+fn global_names_are_followed_from_where_they_really_come() {
+    let user = "//- tsconfig.json\n{}\n//- src/use.ts\nexport const { env } = import.meta;\n";
+    let script = "/// <reference lib='dom' />\ninterface ImportMeta { a: import('./b').B }\n";
+    check_reaches_use(&format!("//- src/env.d.ts\n{script}{user}"), "a:", "b:");
+    let package = "//- node_modules/p/index.d.ts\n//- .gitignore\nnode_modules\n";
+    for other in ["vite.config.ts", "src/a.test.ts", "tools/a.ts"] {
+        let files = format!("//- src/a.ts\nimport 'p';\nexport {{}};\n//- {other}\nimport 'p';\n");
+        check_reaches_use(&format!("{files}{package}{user}"), "import 'p';", "");
+    }
+    let through = "//- src/a.ts\nimport '../t/i';\nexport {};\n//- t/i.ts\nimport './g';\n\
+                   //- t/g.ts\ndeclare global { const G: number }\nexport {};\n";
+    check_reaches_use(&format!("{through}{user}"), "import '../t/i';", "");
+}
+
+#[test]
+fn a_module_is_a_value_before_the_colon_of_a_condition() {
+    let project = "//- a.ts\nexport const n = 1;\n//- b.ts\nimport * as a from './a';\n\
+                   export const v = Date.now() ? a: null;\n//- use.ts\nimport { v } from './b';\n";
+    check_reaches_use(project, "1", "''");
 }

@@ -21,6 +21,11 @@ impl Word {
         Self(xxh3_64(name.as_bytes()) as u32)
     }
 
+    /// Stands for `member` where this word qualifies it.
+    pub fn with(self, member: Self) -> Self {
+        Self(self.0.rotate_left(13).wrapping_mul(0x9e37_79b1) ^ member.0)
+    }
+
     /// Stands for a module's default export.
     pub fn default_export() -> Self {
         Self::of("default")

@@ -14,6 +14,15 @@ impl Impact for Cpp {
         Audience::Importers
     }
 
+    fn pastes_imports(&self) -> bool {
+        true
+    }
+
+    fn is_header(&self, document: &Document) -> bool {
+        let extension = document.file.extension().unwrap_or_default();
+        !SOURCE_EXTENSIONS.iter().any(|own| extension.eq_ignore_ascii_case(own))
+    }
+
     fn has_strict_parser(&self) -> bool {
         false
     }
@@ -25,8 +34,7 @@ impl Impact for Cpp {
     /// clangd skips the function bodies of included files, and in the header itself it does not
     /// know the template's arguments.
     fn unchecked_code(&self, document: &Document) -> Option<(Vec<Span>, &'static str)> {
-        let extension = document.file.extension()?;
-        if SOURCE_EXTENSIONS.iter().any(|own| extension.eq_ignore_ascii_case(own)) {
+        if !self.is_header(document) {
             return None;
         }
         let functions = document.facts.declarations.iter().filter(|it| it.kind.is_callable());

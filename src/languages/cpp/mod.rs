@@ -57,6 +57,9 @@ impl Language for Cpp {
             (".hxx", "cpp"),
             (".inl", "cpp"),
             (".ipp", "cpp"),
+            (".tpp", "cpp"),
+            (".tcc", "cpp"),
+            (".txx", "cpp"),
         ]
     }
 

@@ -17,7 +17,7 @@ impl Names for Cpp {
         if is_source { file.file_name()?.to_str() } else { stem(file) }.map(str::to_owned)
     }
 
-    fn relies_on_name(&self, declared: &Mention) -> Option<&'static str> {
+    fn relies_on_name(&self, declared: &Mention, _: &str) -> Option<&'static str> {
         let is_top_level = declared.declaration()?.parent.is_none();
         (is_top_level && declared.name() == "main").then_some("the linker")
     }

@@ -17,6 +17,7 @@ use crate::{
 pub static FAMILY: Builtin = Builtin {
     name: "cpp",
     language: &super::Cpp,
+    embedded_in: &["inc", "def"],
     root_markers: &[DATABASE, "build/compile_commands.json", "compile_flags.txt", ".clangd"],
     project_files: &[DATABASE, "compile_flags.txt", ".clangd"],
     nearest_root: Some(database::nearest_root),

@@ -5,8 +5,11 @@ use std::path::Path;
 use super::Go;
 use crate::{
     languages::{Document, Link, Mention, Names, Overrides, Rules, names::string_around},
-    syntax::{Item, Kind, Role, words::word_around},
+    syntax::{Item, Kind, Role, Span, TextKind, words::word_around},
 };
+
+/// Parts of the paths of packages that take a struct's keys from the names of its fields.
+const ENCODERS: [&str; 5] = ["encoding/gob", "json", "toml", "xml", "yaml"];
 
 impl Names for Go {
     fn rules(&self) -> Rules {
@@ -66,15 +69,36 @@ impl Names for Go {
         name.starts_with(char::is_uppercase).then_some(pattern)
     }
 
-    fn relies_on_name(&self, declared: &Mention) -> Option<&'static str> {
+    fn relies_on_name(&self, declared: &Mention, new_name: &str) -> Option<&'static str> {
         let is_function = declared.declaration()?.kind == Kind::Function;
         let is_test = declared.file().to_string_lossy().ends_with("_test.go");
         match declared.name() {
             "main" | "init" if is_function => Some("the Go runtime"),
             "TestMain" if is_function && is_test => Some("`go test`"),
-            _ => None,
+            _ => is_encoded_by_name(declared, new_name)
+                .then_some("an encoder such as `encoding/json`"),
         }
     }
+}
+
+/// Whether `field` seems to be encoded, and would be under another key or not at all as `new_name`.
+fn is_encoded_by_name(field: &Mention, new_name: &str) -> bool {
+    let document = &field.document;
+    let (Some(own), Some(owner)) = (field.declaration(), field.class()) else { return false };
+    let tags = |within: &Span| {
+        let strings = document.facts.texts.iter().filter(|it| it.kind == TextKind::String);
+        let strings = strings.filter(|it| within.contains(&it.span.start));
+        Vec::from_iter(strings.map(|it| document.at(&it.span)).filter(|it| it.contains(":\"")))
+    };
+    let is_encoder = |module: &str| ENCODERS.iter().any(|encoder| module.contains(encoder));
+    let is_encoded = !tags(&owner.span).is_empty()
+        || document.facts.imports.iter().any(|import| is_encoder(&import.module));
+    let has_key = tags(&own.span).iter().any(|tag| !tag.contains(":\","));
+    let is_exported = |name: &str| name.starts_with(char::is_uppercase);
+    own.kind == Kind::Field
+        && is_encoded
+        && is_exported(field.name())
+        && !(has_key && is_exported(new_name))
 }
 
 /// Whether `mention` is a part of the name of an example.

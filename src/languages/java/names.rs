@@ -21,7 +21,7 @@ impl Names for Java {
         is_package.then_some("a package, or a name from a library, cannot be renamed.")
     }
 
-    fn relies_on_name(&self, declared: &Mention) -> Option<&'static str> {
+    fn relies_on_name(&self, declared: &Mention, _: &str) -> Option<&'static str> {
         declared.declaration()?;
         match declared.name() {
             "main" => Some("the Java launcher"),

@@ -5,11 +5,14 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::{
-    languages::formatters::{Engine, Evidence, Filter, Formatter, ImportCleaner, configured_by},
+    languages::{
+        formatters::{Engine, Evidence, Filter, Formatter, ImportCleaner, configured_by},
+        moves::way,
+    },
     workspace::settings::{read_small, settings_in},
 };
 
-pub const RUFF_FILES: [&str; 3] = [".ruff.toml", "ruff.toml", "pyproject.toml"];
+const RUFF_FILES: [&str; 3] = [".ruff.toml", "ruff.toml", "pyproject.toml"];
 
 pub const ALL: &[Formatter] = &[
     Formatter {
@@ -31,6 +34,7 @@ pub const ALL: &[Formatter] = &[
             program: "black",
             arguments: &["--quiet", "--stdin-filename=", "-"],
             local_files: &[],
+            leaves_out: black_excludes,
             is_inert: true,
             install: "pip install black",
         }),
@@ -55,6 +59,7 @@ const RUFF: Filter = Filter {
     program: "ruff",
     arguments: &["format", "--no-cache", "--force-exclude", "--stdin-filename="],
     local_files: &[],
+    leaves_out: |_, _| false,
     is_inert: true,
     install: "pip install ruff",
 };
@@ -75,6 +80,19 @@ pub const IMPORT_CLEANER: ImportCleaner = ImportCleaner::Program(&Filter {
 
 pub fn ruff_settings(folder: &Path) -> Option<Value> {
     RUFF_FILES.iter().find_map(|name| settings_in(&folder.join(name), &["ruff"]))
+}
+
+/// Black matches these against the path from its project's folder, led by a slash.
+fn black_excludes(folder: &Path, file: &Path) -> bool {
+    let settings = settings_in(&folder.join("pyproject.toml"), &["black"]).unwrap_or_default();
+    let path = format!("/{}", way(folder, file));
+    let keys = ["exclude", "extend-exclude", "extend_exclude", "force-exclude", "force_exclude"];
+    keys.iter().filter_map(|key| settings[key].as_str()).any(|pattern| {
+        let flags = if pattern.contains('\n') { "(?x)" } else { "" };
+        let pattern = fancy_regex::Regex::new(&format!("{flags}{pattern}"));
+        let found = pattern.ok().and_then(|pattern| Some(pattern.find(&path).ok()??.range()));
+        found.is_some_and(|found| !found.is_empty())
+    })
 }
 
 fn evidence_of(tool: &str, folder: &Path) -> Option<Evidence> {

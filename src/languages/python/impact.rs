@@ -1,10 +1,25 @@
 //! How a change to Python code reaches other files.
 
 use super::Python;
-use crate::languages::Impact;
+use crate::languages::{Audience, Document, Impact};
 
 impl Impact for Python {
     fn passes_on_imports(&self) -> bool {
+        true
+    }
+
+    fn audience(&self, document: &Document) -> Audience {
+        match document.facts.shares_globals || document.file.ends_with("__builtins__.pyi") {
+            true => Audience::Project,
+            false => Audience::Importers,
+        }
+    }
+
+    fn has_implicit_submodules(&self) -> bool {
+        true
+    }
+
+    fn has_types_in_strings(&self) -> bool {
         true
     }
 

@@ -2,14 +2,15 @@
 
 use bifrost_actors::dialect::DialectKind;
 
-use super::formatters::{RUFF_FILES, ruff_settings};
+use super::formatters::ruff_settings;
 use crate::languages::servers::{Builtin, Linter, Server, install::Recipe};
 
 pub static ALL: [Linter; 1] = [Linter {
     family: Builtin {
         name: "ruff",
         language: &super::Python,
-        project_files: &RUFF_FILES,
+        // A configuration can extend a file of any name.
+        project_files: &["*.toml"],
         servers: |_| vec![&SERVER],
         recipes: &[Recipe { server: SERVER.name, run: |installer| installer.pip("ruff==0.17.8") }],
         ..Builtin::PLAIN

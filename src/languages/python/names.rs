@@ -9,10 +9,13 @@ use crate::{
         names::{stem_or_folder, string_around},
     },
     syntax::{
-        BindingKind, Declaration, Kind, ScopeKind,
+        BindingKind, Declaration, Kind, Role, ScopeKind, TextKind,
         words::{is_word, occurrences, words},
     },
 };
+
+/// The prefixes by which `ast`, `cmd`, `http.server`, Django and its REST framework find methods.
+const DISPATCHED: [&str; 4] = ["visit_", "do_", "clean_", "validate_"];
 
 impl Names for Python {
     fn rules(&self) -> Rules {
@@ -80,14 +83,58 @@ impl Names for Python {
         })
     }
 
-    fn relies_on_name(&self, declared: &Mention) -> Option<&'static str> {
+    fn relies_on_name(&self, declared: &Mention, new_name: &str) -> Option<&'static str> {
         let name = declared.name();
         let is_local = declared.declaring_scope() == Some(ScopeKind::Local);
         if name.len() > 4 && name.starts_with("__") && name.ends_with("__") && !is_local {
             return Some("Python itself");
         }
-        (is_injected(declared) && !self.is_receiver(declared)).then_some("pytest")
+        let is_lost_test = is_test(declared) && !new_name.starts_with("test");
+        if is_lost_test || is_injected(declared) && !self.is_receiver(declared) {
+            return Some("pytest");
+        }
+        is_found_by_prefix(declared).then_some("a lookup by prefix")
     }
+
+    /// `__name` is mangled with the class around it, and `import *` leaves out `_name`.
+    fn hides(&self, declared: &Mention, mention: &Mention, new_name: &str) -> bool {
+        let class = |it: &Mention| {
+            let class = it.document.around(it.span.start, |kind| kind == Kind::Class)?;
+            Some(it.document.at(&class.name).to_owned())
+        };
+        let is_mangled = new_name.starts_with("__") && !new_name.ends_with("__");
+        let is_by_wildcard = || {
+            mention.file() != declared.file()
+                && mention.role() == Some(&Role::Variable)
+                && mention.binding().is_none()
+                && declared.document.mentions(declared.name()).all(|it| it.export().is_none())
+        };
+        is_mangled && mention.identifier().is_some() && class(declared) != class(mention)
+            || new_name.starts_with('_') && is_by_wildcard()
+    }
+}
+
+/// Whether the name of `method` is put together from a prefix, by its own file or by a base class.
+fn is_found_by_prefix(method: &Mention) -> bool {
+    let (document, name) = (&method.document, method.name());
+    let is_method = method.declaration().is_some_and(|it| it.kind == Kind::Method);
+    let Some((class, end)) = method.class().zip(name.find('_').filter(|at| is_method && *at > 0))
+    else {
+        return false;
+    };
+    let prefix = &name[..=end];
+    let mut strings = document.facts.texts.iter().filter(|it| it.kind == TextKind::String);
+    let is_pattern = |rest: &str| ["", "%s", "{}"].contains(&rest);
+    strings.any(|it| document.at(&it.span).strip_prefix(prefix).is_some_and(is_pattern))
+        || !class.bases.is_empty() && DISPATCHED.contains(&prefix)
+}
+
+/// Whether `function` is one that a test runner collects.
+fn is_test(function: &Mention) -> bool {
+    let file = function.file().file_stem().unwrap_or_default().to_string_lossy();
+    function.declaration().is_some_and(|it| it.kind.is_callable())
+        && function.name().starts_with("test")
+        && (file.starts_with("test") || file.ends_with("_test"))
 }
 
 fn is_decorated(near: &Mention, function: &Declaration, word: &str) -> bool {
@@ -104,10 +151,7 @@ fn is_fixture(mention: &Mention) -> bool {
 /// Whether `mention` is a parameter that pytest fills by its name.
 fn is_injected(mention: &Mention) -> bool {
     mention.function_of_parameter().is_some_and(|function| {
-        let file = mention.file().file_stem().unwrap_or_default().to_string_lossy();
-        let is_test = mention.document.at(&function.name).starts_with("test")
-            && (file.starts_with("test") || file.ends_with("_test"));
-        is_test || is_decorated(mention, function, "fixture")
+        is_test(&mention.beside(&function.name)) || is_decorated(mention, function, "fixture")
     })
 }
 
@@ -143,6 +187,18 @@ fn through_protocol(declared: &Mention, mention: &Mention) -> Option<Link> {
 
 /// `getattr`, `mock.patch` and their kin take a name, or a dotted path that ends in one.
 fn through_string(declared: &Mention, string: &Mention, before: &str, after: &str) -> Option<Link> {
+    // As in `"{user}".format(**locals())`.
+    let is_field = before.ends_with('{') || before.ends_with("%(");
+    let reads_locals = |it: Mention| {
+        it.is_call()
+            && it.identifier().map(|it| it.scope) == declared.identifier().map(|it| it.scope)
+    };
+    if is_field
+        && declared.file() == string.file()
+        && declared.document.mentions("locals").any(reads_locals)
+    {
+        return Some(Link::Likely);
+    }
     if let Some(function) = declared.function_of_parameter() {
         // As in `@app.route("/<name>")` and `@parametrize("name, other")`.
         let is_above = declared.file() == string.file()

@@ -2,9 +2,12 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
+    fs,
     path::{Path, PathBuf},
-    sync::OnceLock,
+    sync::{Mutex, OnceLock},
 };
+
+use bifrost_actors::lock;
 
 use super::standard_library;
 use crate::{
@@ -23,6 +26,8 @@ type Index = HashMap<String, BTreeSet<PathBuf>>;
 pub struct Modules {
     tree: PathBuf,
     index: OnceLock<Option<Index>>,
+    /// For each folder, the folders of stubs that are in it or above it.
+    stub_folders: Mutex<HashMap<PathBuf, Vec<PathBuf>>>,
 }
 
 impl Resolver for Modules {
@@ -37,7 +42,14 @@ impl Resolver for Modules {
             _ => None,
         };
         match import.module.len() - path.len() {
-            0 => self.absolute(file, &words, name),
+            0 => match (self.absolute(file, &words, name), self.stubs(file, &words, name)) {
+                (Resolution::Files(files), mut stubs) => {
+                    stubs.retain(|stub| !files.contains(stub));
+                    Resolution::Files([files, stubs].concat())
+                }
+                (Resolution::Dependency, stubs) if !stubs.is_empty() => Resolution::Files(stubs),
+                (resolution, _) => resolution,
+            },
             dots => {
                 let files = file.ancestors().nth(dots).and_then(|base| find(base, &words, name));
                 files.map_or(Resolution::Unknown, Resolution::Files)
@@ -48,7 +60,33 @@ impl Resolver for Modules {
 
 impl Modules {
     pub fn new(tree: &Path) -> Self {
-        Self { tree: tree.to_owned(), index: OnceLock::new() }
+        Self { tree: tree.to_owned(), index: OnceLock::new(), stub_folders: Mutex::default() }
+    }
+
+    /// The project's stubs that stand in for the module, in `typings` or in `NAME-stubs`.
+    fn stubs(&self, file: &Path, words: &[&str], name: Option<&str>) -> Vec<PathBuf> {
+        let (Some(folder), Some((top, rest))) = (file.parent(), words.split_first()) else {
+            return Vec::new();
+        };
+        let found = |stubs: &PathBuf| match stubs.file_name()?.to_str()?.strip_suffix("-stubs") {
+            Some(package) => find(stubs, rest, name).filter(|_| package == *top),
+            None => find(stubs, words, name),
+        };
+        self.stub_folders(folder).iter().filter_map(found).flatten().collect()
+    }
+
+    fn stub_folders(&self, folder: &Path) -> Vec<PathBuf> {
+        if let Some(known) = lock(&self.stub_folders).get(folder) {
+            return known.clone();
+        }
+        let above = folder.parent().filter(|parent| parent.starts_with(&self.tree));
+        let mut found = above.map(|parent| self.stub_folders(parent)).unwrap_or_default();
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        found.extend(entries.map(|entry| entry.path()).filter(|path| {
+            path.ends_with("typings") || path.to_string_lossy().ends_with("-stubs")
+        }));
+        lock(&self.stub_folders).insert(folder.to_owned(), found.clone());
+        found
     }
 
     fn absolute(&self, file: &Path, words: &[&str], name: Option<&str>) -> Resolution {

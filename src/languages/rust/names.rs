@@ -81,7 +81,7 @@ impl Names for Rust {
         if is_mode { rest.len()..mention.span.end } else { mention.span.clone() }
     }
 
-    fn relies_on_name(&self, declared: &Mention) -> Option<&'static str> {
+    fn relies_on_name(&self, declared: &Mention, _: &str) -> Option<&'static str> {
         let is_top_level = declared.declaration()?.parent.is_none();
         let is_exported = has_attribute(declared, "no_mangle");
         (is_exported || is_top_level && declared.name() == "main").then_some("the linker")

@@ -30,9 +30,8 @@ impl Impact for TypeScript {
     /// These merge with types that code uses without naming them, such as `Array`.
     fn is_ambient(&self, document: &Document, declaration: &Declaration) -> bool {
         let facts = &document.facts;
-        let is_script = facts.imports.is_empty() && facts.exports.is_empty();
         facts.shares_globals
             && (declaration.kind == Kind::Module
-                || is_script && declaration.kind == Kind::Interface)
+                || facts.is_script && declaration.kind == Kind::Interface)
     }
 }

@@ -1,6 +1,6 @@
 //! ESLint, oxlint and Biome. Each can load a project's plugins, so none starts without trust.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bifrost_actors::{backend::Launch, dialect::DialectKind, protocol::uri};
 use serde_json::json;
@@ -9,8 +9,15 @@ use super::formatters::{BIOME_FILES, biome_settings};
 use crate::{
     config::fill,
     error::{Failure, Kind},
-    languages::servers::{Builtin, Context, Linter, Server, install::Recipe},
-    workspace::{roots::marker_in, settings::settings_in},
+    languages::{
+        moves::Sources,
+        servers::{Builtin, Context, Linter, Server, install::Recipe},
+    },
+    workspace::{
+        checkouts::project_repository,
+        roots::marker_in,
+        settings::{beside, follow, settings_in, strings},
+    },
 };
 
 const ESLINT_FILES: [&str; 2] = ["eslint.config.*", ".eslintrc*"];
@@ -28,6 +35,7 @@ pub static ALL: [Linter; 3] = [
                 "package.json",
                 "node_modules",
             ],
+            configuration_in: |folder| configuration(folder, &ESLINT_FILES),
             servers: |_| vec![&ESLINT],
             recipes: &[Recipe {
                 server: ESLINT.name,
@@ -42,7 +50,8 @@ pub static ALL: [Linter; 3] = [
         family: Builtin {
             name: "oxlint",
             language: &super::TypeScript,
-            project_files: &OXLINT_FILES,
+            project_files: &[OXLINT_FILES[0], OXLINT_FILES[1], ".eslintignore", ".gitignore"],
+            configuration_in: |folder| configuration(folder, &OXLINT_FILES),
             servers: |_| vec![&OXLINT],
             recipes: &[Recipe { server: OXLINT.name, run: |it| it.npm(&["oxlint@1.100.0"]) }],
             ..Builtin::PLAIN
@@ -54,7 +63,8 @@ pub static ALL: [Linter; 3] = [
         family: Builtin {
             name: "biome",
             language: &super::TypeScript,
-            project_files: &BIOME_FILES,
+            project_files: &[BIOME_FILES[0], BIOME_FILES[1], ".gitignore", ".ignore"],
+            configuration_in: |folder| configuration(folder, &BIOME_FILES),
             servers: |_| vec![&BIOME],
             recipes: &[Recipe { server: BIOME.name, run: |it| it.npm(&["@biomejs/biome@2.6.12"]) }],
             ..Builtin::PLAIN
@@ -93,6 +103,21 @@ const BIOME: Server = Server {
     prepare: prepare_biome,
     ..Server::PLAIN
 };
+
+/// The configuration in `folder` with one of `names`, and the project's files that it draws on.
+fn configuration(folder: &Path, names: &[&str]) -> Vec<PathBuf> {
+    let sources = Sources::new(&super::TypeScript, project_repository(folder).unwrap_or(folder));
+    let drawn_on = |file: &Path| {
+        if let Some(settings) = settings_in(file, &[]) {
+            let named = ["extends", "plugins", "jsPlugins"].map(|key| &settings[key]);
+            let named = named.into_iter().flat_map(strings).map(|name| beside(file, name));
+            return named.filter(|named| named.is_file()).collect();
+        }
+        let Some(script) = sources.get(file) else { return Vec::new() };
+        script.facts.imports.iter().flat_map(|import| sources.files(&script, import)).collect()
+    };
+    follow(Vec::from_iter(marker_in(folder, names).map(|name| folder.join(name))), drawn_on)
+}
 
 fn in_package(folder: &Path) -> bool {
     settings_in(&folder.join("package.json"), &[]).is_some_and(|it| it["eslintConfig"].is_object())

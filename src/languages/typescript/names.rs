@@ -8,7 +8,7 @@ use crate::{
         Link, Mention, Names, Rules,
         names::{spelled_out, stem_or_folder, string_around},
     },
-    syntax::{BindingKind, Role, Span},
+    syntax::{BindingKind, Role, Span, words::is_word},
 };
 
 /// The extension of a script, and that of the file that declares it.
@@ -60,8 +60,26 @@ impl Names for TypeScript {
 
     /// As in `cart["total"]` on a value of no known type, and `spyOn(cart, "total")`.
     fn link(&self, declared: &Mention, mention: &Mention) -> Option<Link> {
-        let is_member = || declared.class().is_some() || is_looked_up(declared);
+        let is_property = || {
+            declared.role() == Some(&Role::Key)
+                || declared.document.mentions(declared.name()).any(|it| it.export().is_some())
+        };
+        let is_member = || {
+            declared.class().is_some() || is_looked_up(declared) || is_key(mention) && is_property()
+        };
         (string_around(mention)? == ("", "") && is_member()).then_some(Link::Likely)
+    }
+
+    fn relies_on_name(&self, declared: &Mention, _: &str) -> Option<&'static str> {
+        match declared.name() {
+            _ if declared.class().is_none() && declared.role() != Some(&Role::Key) => None,
+            "then" | "toJSON" | "toString" | "valueOf" => Some("JavaScript itself"),
+            "_destroy" | "_final" | "_flush" | "_read" | "_transform" | "_write" | "_writev" => {
+                Some("Node's stream class")
+                    .filter(|_| declared.class().is_some_and(|it| !it.bases.is_empty()))
+            }
+            _ => None,
+        }
     }
 
     /// TypeScript's references run on through a shorthand, from a variable to a property or back.
@@ -85,6 +103,18 @@ impl Names for TypeScript {
     fn renamed_span(&self, mention: &Mention) -> Span {
         renames::Name::in_markup(mention).map_or(mention.span.clone(), |name| name.span())
     }
+}
+
+/// Whether `string` is written as the key of some object: `a["b"]`, `"b" in a` or `spyOn(a, "b")`.
+fn is_key(string: &Mention) -> bool {
+    let (text, quotes) = (string.document.source(), ['"', '\'', '`']);
+    let before = text[..string.span.start].trim_end_matches(quotes).trim_end();
+    let call = before.strip_suffix(',').and_then(|lead| lead.rsplit_once('('));
+    before
+        .strip_suffix('[')
+        .is_some_and(|lead| lead.ends_with(|it| is_word(it) || ".)]".contains(it)))
+        || text[string.span.end..].trim_start_matches(quotes).starts_with(" in ")
+        || call.is_some_and(|(callee, _)| callee.ends_with("spyOn") || callee.ends_with("stub"))
 }
 
 /// Whether `key` is in an object that its file indexes, as in `prices[size]`.

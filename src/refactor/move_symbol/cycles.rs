@@ -78,7 +78,7 @@ impl Move {
                 false if is_cyclic => {
                     let (edits, for_types) =
                         self.mover.deferred(&need.uses, &need.taken).ok_or_else(|| cycle(&need))?;
-                    new.in_ending.extend(edits);
+                    new.in_arrival.extend(edits);
                     new.imports.extend(for_types);
                 }
                 _ => new.imports.push(need.taken),

@@ -1,6 +1,7 @@
 //! Moves a top-level declaration to another file, with the imports that it needs and that its
 //! users need. It goes by syntax, and refuses where that cannot be sure.
 
+mod arrival;
 mod cycles;
 mod source;
 mod users;
@@ -99,6 +100,9 @@ pub async fn propose(
             true => sources.get(&to).ok_or("the destination cannot be read")?,
             false => Document::parse(&to, Arc::new(Text::new("")), language),
         };
+        if source.facts.declarations.iter().any(|it| it.is_implicit) {
+            return Err("its file is a component".to_owned());
+        }
         let moved = Moved::of(&source, &wanted)?;
         Move { mover, sources, moved, destination }.steps(&found.files)
     };
@@ -121,6 +125,11 @@ impl Move {
         } else if !destination.facts.unparsed.is_empty() {
             return Err("the destination does not parse".into());
         }
+        self.check_fit()?;
+        let mut others = candidates.iter().filter_map(|file| self.sources.get(file));
+        if others.any(|other| self.mover.mocks(&self.sources, &other, &source.file)) {
+            return Err("a test mocks its module, and the mock would not follow it".into());
+        }
         let (mut old, mut new) = (Rewrite::of(source), Rewrite::of(destination));
         if destination.facts.imports.is_empty() {
             new.like = source.clone();
@@ -129,6 +138,11 @@ impl Move {
         let needs = self.needs(&mut old, &mut new)?;
         if let Some(patched) = self.patched(candidates) {
             return Err(format!("it uses `{patched}`, which another file replaces in its module"));
+        }
+        if !users.rewrites.is_empty() && self.moved.is_completed_later(self.mover) {
+            return Err("a later statement in its file may change it, and its users would no \
+                        longer load that"
+                .into());
         }
         let kept = self.moved.uses_left();
         let is_kept = !kept.is_empty() || users.takes_all;
@@ -160,7 +174,7 @@ impl Move {
         }
         self.drop_unused_imports(candidates, &mut old);
         old.edits.extend(self.moved.removals());
-        self.append(&mut new, is_kept || !users.rewrites.is_empty())?;
+        self.add_code(&mut new, is_kept || !users.rewrites.is_empty())?;
 
         let create = (!destination.file.exists())
             .then(|| Step::Create(destination.file.clone(), Options::default()));
@@ -192,47 +206,6 @@ impl Move {
             part: Part::Name(self.moved.name().into()),
             local: self.moved.name().into(),
         })
-    }
-
-    /// Adds the moved code to the end of the destination.
-    fn append(&self, new: &mut Rewrite, is_imported: bool) -> Result<(), Doubt> {
-        let (source, text) = (&self.moved.declared.document, self.destination.source());
-        let (ours, theirs) =
-            (self.mover.directives(source), self.mover.directives(&self.destination));
-        let missing: Vec<_> = ours.into_iter().filter(|it| !theirs.contains(it)).collect();
-        if !missing.is_empty() {
-            let start = match self.destination.facts.imports.first() {
-                _ if text.is_empty() => 0,
-                _ if !self.mover.can_add_directives() => {
-                    return Err(format!("the destination lacks {}", missing[0]));
-                }
-                Some(first)
-                    if self
-                        .destination
-                        .facts
-                        .declarations
-                        .first()
-                        .is_none_or(|it| first.span.start < it.span.start) =>
-                {
-                    text[..first.span.start]
-                        .rfind('\n')
-                        .map_or(0, |end| end + 1)
-                        .min(self.mover.addition(&self.destination, &[], source).0.start)
-                }
-                _ => self.mover.addition(&self.destination, &[], source).0.start,
-            };
-            let gap = if new.imports.is_empty() && text.is_empty() { "" } else { "\n" };
-            new.edits.insert(0, (start..start, format!("{}\n{gap}", missing.join("\n"))));
-        }
-        let exports =
-            self.moved.names.iter().filter(|_| is_imported).filter_map(|it| self.mover.export(it));
-        let code = self
-            .moved
-            .code(exports.chain(new.in_ending.drain(..)).collect(), self.mover.separator());
-        let is_first = text.is_empty() && new.imports.is_empty() && missing.is_empty();
-        let end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
-        new.ending = format!("{end}{}{code}", if is_first { "" } else { self.mover.separator() });
-        Ok(())
     }
 
     /// Whether `document` has `name` at its top level, or takes it from outside with no import.

@@ -6,7 +6,7 @@ use super::{Move, Need, Rewrite};
 use crate::{
     languages::{
         Document, Mention,
-        moves::{Doubt, Edit, Part, Taken, Timing, indentation, next_line},
+        moves::{DeclarationMover, Doubt, Edit, Part, Taken, Timing, indentation, next_line},
     },
     syntax::{
         Binding, FILE_SCOPE, Item, Role, Span, TextKind,
@@ -42,11 +42,8 @@ impl Moved {
         if own.iter().any(|it| indentation(text, it.span.start) != Some("")) {
             Err("it is declared inside another statement".into())
         } else if top_level().filter(is_other).any(|it| moved.holds(it.name.start))
-            || own.iter().zip(&moved.spans).any(|(it, lines)| {
-                text[it.span.end.min(lines.end)..lines.end]
-                    .trim_start_matches([';', ' '])
-                    .starts_with(char::is_alphabetic)
-            })
+            || (own.iter().zip(&moved.spans))
+                .any(|(it, lines)| !document.is_filler(it.span.end.min(lines.end)..lines.end))
         {
             Err("its lines hold another statement too".into())
         } else if facts
@@ -76,6 +73,17 @@ impl Moved {
     pub fn uses_left(&self) -> Vec<Mention> {
         let mentions = self.declared.document.mentions(self.name());
         mentions.filter(|it| !self.holds(it.span.start) && top_binding(it).is_some()).collect()
+    }
+
+    /// Whether a statement that stays behind may complete the declaration as its file loads, as
+    /// `names.append(1)` or `register(handler)` does.
+    pub fn is_completed_later(&self, mover: &dyn DeclarationMover) -> bool {
+        self.uses_left().iter().any(|it| {
+            it.document.around(it.span.start, |_| true).is_none()
+                && it.export().is_none()
+                && !it.is_call()
+                && mover.timing(it) == Timing::Load
+        })
     }
 
     /// The edits that take the code out, with the blank lines on one side of it.
@@ -119,7 +127,7 @@ impl Moved {
     }
 
     /// The names in the code that mean something at the top of its file, by where that is bound.
-    fn free_names(&self) -> BTreeMap<usize, Vec<Mention>> {
+    pub fn free_names(&self) -> BTreeMap<usize, Vec<Mention>> {
         let (document, mut free) = (&self.declared.document, BTreeMap::<_, Vec<_>>::new());
         let inside = document.facts.identifiers.iter().filter(|it| self.holds(it.span.start));
         for mention in inside.map(|identifier| document.mention(&identifier.span)) {

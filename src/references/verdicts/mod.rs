@@ -263,6 +263,13 @@ impl Judge<'_> {
             (Nature::Member, Role::Argument { .. }) => self.symbol.is_callable(),
             (Nature::Member, Role::Foreign) => rules.overrides == Overrides::Bases,
             (Nature::Member, Role::Shorthand) | (Nature::Unknown, Role::Shorthand) => false,
+            // A pattern may take it out of its module's object.
+            (Nature::Item, Role::Shorthand)
+                if binding_start(mention) == Some(mention.span.start)
+                    && declared.document.facts.exports.iter().any(|it| it.is_assigned) =>
+            {
+                false
+            }
             (_, Role::Variable | Role::Shorthand) if scope == Some(ScopeKind::Local) => {
                 // A constructor's parameter can declare a field.
                 is_apart && mention.class().is_none()

@@ -1,7 +1,10 @@
 //! Each server, and the quickest right way for a bare client to drive it. Its arguments and options
 //! are those that Bifrost gives it, where they change the work that it does.
 
-use std::{path::PathBuf, process::Command};
+use std::{
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use serde_json::{Value, json};
 
@@ -265,6 +268,9 @@ fn configure_jdtls(sandbox: &Sandbox, command: &mut Command, _: &mut Value) {
     command.arg("--java-executable").arg(prefix.join("bin/java"));
     command.arg("-data").arg(state.join(fastrand::u32(..).to_string()));
     command.args(options.map(|option| format!("--jvm-arg={option}")));
+    // A download that fails here would be remembered in the Maven repository of both sides.
+    let store = Some("/etc/ssl/certs/java/cacerts").filter(|store| Path::new(store).exists());
+    command.args(store.map(|store| format!("--jvm-arg=-Djavax.net.ssl.trustStore={store}")));
 }
 
 fn pull(bare: &mut Bare, files: &[PathBuf], _: i64, token: Option<&str>) -> bool {

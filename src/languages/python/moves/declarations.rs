@@ -199,6 +199,16 @@ impl DeclarationMover for Python {
         }
     }
 
+    fn mismatch(&self, code: &str, source: &Document, destination: &Document) -> Option<Doubt> {
+        let encoding = |it: &Document| {
+            let name =
+                super::super::syntax::coding(it.source()).map_or("utf8", |name| it.at(&name));
+            name.to_ascii_lowercase().replace(['-', '_'], "")
+        };
+        (!code.is_ascii() && encoding(source) != encoding(destination))
+            .then(|| "it is not ASCII, and the two files declare different encodings".into())
+    }
+
     fn directives(&self, document: &Document) -> Vec<String> {
         let is_it = |it: &Import| {
             it.module == "__future__"

@@ -5,7 +5,7 @@ mod modules;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::Arc,
 };
 
@@ -36,6 +36,16 @@ impl Mover for Python {
             Follower { sources, document, relocation, importer, edits: Vec::new() }.follow()
         };
         documents.par_iter().map(follow).collect()
+    }
+
+    fn rivals(&self, file: &Path) -> Vec<PathBuf> {
+        match (file.file_name().and_then(|name| name.to_str()), file.parent()) {
+            (Some("__init__.py"), Some(folder)) => vec![folder.with_added_extension("py")],
+            (Some(name), _) if name.ends_with(".py") => {
+                vec![file.with_extension("").join("__init__.py")]
+            }
+            _ => Vec::new(),
+        }
     }
 
     fn declarations(&self) -> Option<&'static dyn DeclarationMover> {

@@ -51,14 +51,17 @@ impl Walk<'_> {
         }
     }
 
-    /// Reads the type comment that follows the assignment that ends at `end`.
-    pub(super) fn type_comment_after(&mut self, end: usize) {
+    /// Reads the type comment that follows the assignment that ends at `end`, and gives the end of
+    /// both.
+    pub(super) fn type_comment_after(&mut self, end: usize) -> usize {
         self.type_comments_before(end);
         let start = self.input.text.len()
             - self.source(end..self.input.text.len()).trim_start_matches([' ', '\t']).len();
-        if let Some(comment) = self.type_comments.pop_front_if(|next| next.start == start) {
-            self.type_comment(comment, true);
-        }
+        let Some(comment) = self.type_comments.pop_front_if(|next| next.start == start) else {
+            return end;
+        };
+        self.type_comment(comment.clone(), true);
+        comment.end
     }
 
     fn type_comment(&mut self, comment: Span, is_sure: bool) {
@@ -74,14 +77,26 @@ impl Walk<'_> {
         for comment in above.iter().rev() {
             let gap = self.source(comment.end..before(span.start).len());
             let has_own_line = comment.start == 0 || before(comment.start).ends_with('\n');
-            let is_shebang = comment.start == 0 && self.input.text.starts_with("#!");
-            if gap.trim_start_matches([' ', '\t', '\r']) != "\n" || !has_own_line || is_shebang {
+            if gap.trim_start_matches([' ', '\t', '\r']) != "\n"
+                || !has_own_line
+                || is_file_wide(self.input.text, comment)
+            {
                 break;
             }
             span.start = comment.start;
         }
         span
     }
+}
+
+/// Whether `comment`, which has a line to itself, holds for the whole of `text`.
+fn is_file_wide(text: &str, comment: &Span) -> bool {
+    let own = text.get(comment.clone()).unwrap_or_default();
+    let words = own.trim_start_matches(['#', ' ']);
+    comment.start == 0 && own.starts_with("#!")
+        || super::coding(text).is_some_and(|name| comment.contains(&name.start))
+        || ["pyright:", "mypy:", "ruff:", "flake8:"].iter().any(|tool| words.starts_with(tool))
+        || comment.start == 0 && words.starts_with("type: ignore")
 }
 
 /// All that follows `# type:`, unless that is `ignore`.

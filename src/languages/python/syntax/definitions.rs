@@ -91,16 +91,15 @@ impl<'a> Walk<'a> {
 
         // `yield` decides whether a call of an `async def` gives a coroutine.
         let is_async_generator = yields && self.text(node).starts_with("async");
-        // A protocol's method is abstract if its body does nothing, or only raises.
+        // A method that only raises, or does nothing, can count as abstract.
         let is_stub = |statement: Node| {
             ["pass_statement", "raise_statement"].contains(&statement.kind())
                 || self.text(statement).starts_with(['.', '"', '\''])
         };
-        let is_protocol = |class: usize| {
-            let bases = &self.builder.facts.declarations[class].bases;
-            bases.iter().any(|base| self.source(base.clone()) == "Protocol")
-        };
-        let may_be_abstract = class.is_some_and(is_protocol) && parts(body).all(is_stub);
+        let has_bases = |class: usize| !self.builder.facts.declarations[class].bases.is_empty();
+        let is_decorated = !self.builder.facts.declarations[index].attributes.is_empty();
+        let may_be_abstract =
+            class.is_some_and(|class| is_decorated || has_bases(class)) && parts(body).all(is_stub);
         let declaration = &mut self.builder.facts.declarations[index];
         declaration.body = Some(body.byte_range());
         declaration.exposes_body =
@@ -189,8 +188,9 @@ impl<'a> Walk<'a> {
     /// first parameter of a method.
     pub(super) fn own_attribute(&mut self, attribute: Node) -> Option<(usize, Span)> {
         let object = self.text(attribute.child(0)?);
-        let (_, class) = self.function.receiver.filter(|(receiver, _)| *receiver == object)?;
-        self.function.declares_names = true;
-        Some((class, self.span(last_word(attribute)?)))
+        let (receiver, class) = self.function.receiver?;
+        let class_name = self.source(self.builder.facts.declarations[class].name.clone());
+        self.function.declares_names |= [receiver, class_name].contains(&object);
+        (object == receiver).then_some((class, self.span(last_word(attribute)?)))
     }
 }

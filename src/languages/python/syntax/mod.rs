@@ -15,8 +15,10 @@ mod tests;
 use std::{
     borrow::Cow,
     collections::{HashSet, VecDeque},
+    sync::LazyLock,
 };
 
+use regex::Regex;
 use tree_sitter::Node;
 
 use crate::syntax::{Arguments, Builder, Facts, Input, Span, tree};
@@ -160,4 +162,15 @@ fn last_word(mut node: Node<'_>) -> Option<Node<'_>> {
         };
     }
     None
+}
+
+/// The name of the encoding that `text` declares in its first two lines.
+pub(super) fn coding(text: &str) -> Option<Span> {
+    static LINE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u)\A(?:[ \t]*(?u:#.*)?\r?\n)??[ \t]*#(?u:.)*?coding[:=][ \t]*([-\w.]+)")
+            .expect("a valid pattern")
+    });
+    let head = &text.as_bytes()[..text.len().min(512)];
+    memchr::memmem::find(head, b"coding")?;
+    Some(LINE.captures(text)?.get(1)?.range())
 }

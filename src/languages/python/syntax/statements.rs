@@ -124,7 +124,7 @@ impl Walk<'_> {
             return;
         }
         annotation.into_iter().for_each(|annotation| self.expression(annotation, Mode::Type));
-        self.type_comment_after(node.end_byte());
+        let end = self.type_comment_after(node.end_byte());
         if self.builder.scope == FILE_SCOPE
             && targets.iter().any(|own| self.text(*own) == "__all__")
         {
@@ -143,7 +143,7 @@ impl Walk<'_> {
             }
         };
         let site = Site {
-            span: self.with_comments_above(node.byte_range()),
+            span: self.with_comments_above(node.start_byte()..end),
             value: value.map(|value| value.byte_range()),
             exposes_value,
             is_bare: value.is_none(),

@@ -61,12 +61,16 @@ fn parse(input: &Input, framework: Framework) -> Option<Facts> {
     facts.identifiers.sort_by_key(|identifier| identifier.span.start);
     facts.texts.extend(markup.texts.into_iter().map(|(span, kind)| TextSpan { span, kind }));
     facts.texts.sort_by_key(|text| text.span.start);
-    facts.shares_globals = false;
+    (facts.shares_globals, facts.is_script) = (false, false);
 
     // The component is the default export, and any part of the file can bear on its type.
     facts.declarations.iter_mut().flat_map(|it| &mut it.parent).for_each(|parent| *parent += 1);
-    let component =
-        Declaration { span: 0..text.len(), exposes_body: true, ..Declaration::default() };
+    let component = Declaration {
+        span: 0..text.len(),
+        exposes_body: true,
+        is_implicit: true,
+        ..Declaration::default()
+    };
     facts.declarations.insert(0, component);
     let span = 0..input.text.chars().next().map_or(0, char::len_utf8);
     let export =

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use super::{TypeScript, relative, respelled, specifier_span, without_extension};
+use super::{
+    MOCKERS, TypeScript, arguments_of, relative, respelled, specifier_span, without_extension,
+};
 use crate::{
     languages::{
         Document, Mention,
@@ -239,6 +241,17 @@ impl DeclarationMover for TypeScript {
                 .find(|it| crosses(it))
                 .map(|it| format!("`{}` would be assigned through an import", it.name())),
         }
+    }
+
+    fn mismatch(&self, _: &str, _: &Document, destination: &Document) -> Option<Doubt> {
+        let is_commonjs = destination.file.extension() == Some("cjs".as_ref())
+            || destination.facts.exports.iter().any(|it| it.is_assigned);
+        is_commonjs.then(|| "the destination is not an ES module".into())
+    }
+
+    fn mocks(&self, sources: &Sources, other: &Document, file: &Path) -> bool {
+        arguments_of(other, &MOCKERS)
+            .any(|it| sources.files(other, &it).iter().any(|it| it == file))
     }
 
     fn directives(&self, document: &Document) -> Vec<String> {

@@ -22,18 +22,19 @@ use crate::{
     syntax::{Import, Item, TextKind},
 };
 
-/// The calls, other than imports, that take a module's specifier.
-const TAKERS: [&str; 9] = [
-    ".mock(",
+/// The calls that replace a module in a test.
+const MOCKERS: [&str; 2] = [".mock(", ".doMock("];
+/// The other calls, beside imports, that take a module's specifier.
+const TAKERS: [&str; 6] = [
     ".unmock(",
-    ".doMock(",
     ".importActual(",
     ".requireActual(",
     ".importMock(",
     "require.resolve(",
     "import.meta.resolve(",
-    "new URL(",
 ];
+/// The extensions that a specifier may leave out.
+const IMPLIED: [&str; 4] = ["ts", "tsx", "js", "jsx"];
 
 impl Mover for TypeScript {
     /// An alias need not hold the name of its file.
@@ -72,6 +73,17 @@ impl Mover for TypeScript {
         Ok(documents.par_iter().zip(followed).map(edits).collect())
     }
 
+    fn rivals(&self, file: &Path) -> Vec<PathBuf> {
+        if !IMPLIED.iter().any(|own| file.extension() == Some(own.as_ref())) {
+            return Vec::new();
+        }
+        let stem = file.with_extension("");
+        let folder = stem.parent().filter(|_| stem.ends_with("index")).map(Path::to_owned);
+        let stems = [Some(stem.join("index")), Some(stem.clone()), folder].into_iter().flatten();
+        let files = stems.flat_map(|stem| IMPLIED.map(|own| stem.with_added_extension(own)));
+        files.filter(|rival| rival != file).collect()
+    }
+
     fn declarations(&self) -> Option<&'static dyn DeclarationMover> {
         Some(&TypeScript)
     }
@@ -79,18 +91,32 @@ impl Mover for TypeScript {
 
 /// The imports of `document`, and the other strings that name a module.
 fn specifiers(document: &Document) -> Vec<Import> {
+    let is_beside_file = |url: &Import| {
+        let rest = document.source()[url.span.end..].trim_start_matches(is_around_string);
+        rest.strip_prefix(',').is_some_and(|base| base.trim_start().starts_with("import.meta.url"))
+    };
+    let urls = arguments_of(document, &["new URL("]).filter(is_beside_file);
+    let taken = arguments_of(document, &MOCKERS).chain(arguments_of(document, &TAKERS));
+    document.facts.imports.iter().cloned().chain(taken).chain(urls).collect()
+}
+
+/// The strings that are the first argument of one of `calls`, as if they were imports.
+fn arguments_of(document: &Document, calls: &[&str]) -> impl Iterator<Item = Import> {
     let strings = document.facts.texts.iter().filter(|text| text.kind == TextKind::String);
-    let taken = strings.filter(|text| {
-        let lead = document.source()[..text.span.start].trim_end_matches(['"', '\'', '`', ' ']);
-        TAKERS.iter().any(|taker| lead.ends_with(taker))
+    let taken = strings.filter(move |text| {
+        let lead = document.source()[..text.span.start].trim_end_matches(is_around_string);
+        calls.iter().any(|call| lead.ends_with(call))
     });
-    let import = |span: &crate::syntax::Span| Import {
-        span: span.clone(),
-        module: document.at(span).into(),
+    taken.map(|text| Import {
+        span: text.span.clone(),
+        module: document.at(&text.span).into(),
         item: Item::Module,
         local: None,
-    };
-    document.facts.imports.iter().cloned().chain(taken.map(|text| import(&text.span))).collect()
+    })
+}
+
+fn is_around_string(letter: char) -> bool {
+    letter.is_whitespace() || ['"', '\'', '`'].contains(&letter)
 }
 
 /// What `import` must say after `relocation`, if that differs.

@@ -5,6 +5,27 @@ use crate::syntax::{Item, Span, TextKind};
 
 /// How the comments start that the compiler or a linter obeys.
 const DIRECTIVES: [&str; 5] = ["@ts-", "@jsx", "eslint", "oxlint-", "biome-ignore"];
+/// Those among them that hold for a whole file, and so belong to no declaration.
+const FILE_WIDE: [&str; 11] = [
+    "<reference",
+    "<amd-module",
+    "@ts-nocheck",
+    "@ts-check",
+    "@jsx",
+    "@jsxRuntime",
+    "@jsxImportSource",
+    "eslint-disable",
+    "eslint-env",
+    "oxlint-disable",
+    "biome-ignore-all",
+];
+const FOR_NEXT_LINE: [&str; 5] = [
+    "@ts-ignore",
+    "@ts-expect-error",
+    "eslint-disable-next-line",
+    "oxlint-disable-next-line",
+    "biome-ignore",
+];
 
 impl Reader<'_> {
     /// Comments are read along with the code, so that the names in them get the scope around them.
@@ -21,6 +42,9 @@ impl Reader<'_> {
             let mut lines = text.lines().map(|line| line.trim_start_matches(['/', '*', ' ', '\t']));
             let is_directive =
                 is_read || lines.any(|line| DIRECTIVES.iter().any(|start| line.starts_with(start)));
+            if FOR_NEXT_LINE.contains(&first_word(text)) {
+                self.builder.facts.line_directives.push(comment.clone());
+            }
             self.builder
                 .text(comment, if is_directive { TextKind::Directive } else { TextKind::Comment });
         }
@@ -61,11 +85,17 @@ impl Reader<'_> {
             let starts_line = earlier.is_empty() || earlier.ends_with(['\n', '\r']);
             // The compiler gives a declaration the JSDoc before it, even across empty lines.
             let is_doc = start == code && self.text[extent.clone()].starts_with("/**");
-            if !(line_ends == 0 || starts_line && (line_ends == 1 || is_doc)) {
+            let leads = line_ends == 0 || starts_line && (line_ends == 1 || is_doc);
+            if !leads || FILE_WIDE.contains(&first_word(&self.text[extent.clone()])) {
                 break;
             }
             start = extent.start;
         }
         start
     }
+}
+
+fn first_word(comment: &str) -> &str {
+    let words = comment.trim_matches(['/', '*']).trim_start();
+    words.split(|it: char| it.is_whitespace() || it == ':').next().unwrap_or_default()
 }

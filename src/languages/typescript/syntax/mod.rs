@@ -119,7 +119,8 @@ impl Reader<'_> {
         self.settle_names();
         self.link_exports();
         let mut facts = self.builder.finish(self.text);
-        facts.shares_globals |= !self.is_module && !self.is_commonjs;
+        facts.is_script = !self.is_module && !self.is_commonjs;
+        facts.shares_globals |= facts.is_script;
         for (start, arguments) in self.calls {
             if let Ok(index) = facts.identifiers.binary_search_by_key(&start, |it| it.span.start) {
                 facts.identifiers[index].call = Some(arguments);

@@ -21,6 +21,16 @@ impl<'a> Visit<'a> for Reader<'a> {
         self.guard.check();
         self.read_comments_before(span(it).start);
         self.note_block(span(it));
+        let bodies = match it {
+            Statement::IfStatement(it) => [Some(&it.consequent), it.alternate.as_ref()],
+            Statement::ForStatement(it) => [Some(&it.body), None],
+            Statement::ForInStatement(it) => [Some(&it.body), None],
+            Statement::ForOfStatement(it) => [Some(&it.body), None],
+            Statement::WhileStatement(it) => [Some(&it.body), None],
+            Statement::DoWhileStatement(it) => [Some(&it.body), None],
+            _ => [None, None],
+        };
+        self.builder.facts.attached.extend(bodies.into_iter().flatten().map(span));
         match it.as_module_declaration() {
             Some(declaration) => self.module_declaration(declaration),
             None => walk::walk_statement(self, it),
