@@ -40,7 +40,11 @@ pub use registry::{Entry, Reply, find, select};
 pub use search::*;
 pub use status::{FamilyStatus, LspServers, LspStatus, ServersReport};
 
-use crate::{Call, Result, edit};
+use crate::{
+    Call, Result,
+    check::{checkouts_of, note_use},
+    edit,
+};
 
 /// A request to one tool. Its fields are the tool's parameters, and their comments describe them.
 pub trait Tool:
@@ -63,18 +67,21 @@ pub trait Tool:
 impl Call {
     /// Carries out `request`.
     pub async fn run<T: Tool>(&self, request: T) -> Result<T::Output> {
-        let checkouts = match request.subject() {
-            Some(subject) => edit::admit_and(self, subject, crate::check::checkouts_of).await?,
-            None => Default::default(),
-        };
-        let noted = crate::check::note_use(self, checkouts);
-        // A server can start while the baseline is taken, which only a change could spoil.
+        let Some(subject) = request.subject() else { return request.run(self).await };
+        // Only a change could spoil the baseline, so it is taken once a server has its question.
         if T::NAME == Lsp::NAME {
+            edit::admit(self, subject.clone()).await?;
+            let call = self.clone();
+            let noted = tokio::spawn(async move {
+                tokio::task::yield_now().await;
+                note_use(&call, checkouts_of(&call, &subject)).await;
+            });
             return tokio::join!(noted, request.run(self)).1;
         }
+        let checkouts = edit::admit_and(self, subject, checkouts_of).await?;
         // `check` must know if the baseline is no older than itself.
         if T::NAME != Check::NAME {
-            noted.await;
+            note_use(self, checkouts).await;
         }
         request.run(self).await
     }

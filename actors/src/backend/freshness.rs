@@ -153,14 +153,13 @@ impl Freshness {
                 || is_source(&change.path)
                 || defines_project(launch, &change.path)
         });
-        let (late, reported): (Vec<_>, Vec<_>) = reported.partition(|change| {
-            habits.indexes_on_file_events
-                && change.kind == ChangeKind::Changed
-                && documents.get(&change.path).is_some()
+        let reported = reported.filter(|change| {
+            let is_open =
+                change.kind == ChangeKind::Changed && documents.get(&change.path).is_some();
+            !(is_open && habits.rereads_on_close)
         });
-        let [late_events, mut events] = [late, reported].map(|changes| {
-            Vec::from_iter(changes.iter().map(|change| file_event(&change.path, change.kind)))
-        });
+        let mut events: Vec<Value> =
+            reported.map(|change| file_event(&change.path, change.kind)).collect();
         if !changes.is_empty() || self.coverage.is_blind() {
             documents.note_change(changes.iter().map(|change| change.path.as_path()));
         }
@@ -215,7 +214,6 @@ impl Freshness {
                 is_structural,
                 has_unsaved_file,
                 is_project_changed,
-                late_events,
             };
             self.settling.begin(backend, batch);
         }

@@ -9,11 +9,9 @@ use futures_util::{
     FutureExt,
     future::{BoxFuture, Shared, join_all},
 };
-use serde_json::Value;
 use tokio::time::{Instant, timeout};
 
 use super::Backend;
-use super::freshness::report;
 use crate::watcher::Change;
 
 /// A server that takes longer over one batch is replaced.
@@ -32,8 +30,6 @@ pub struct Batch {
     pub has_unsaved_file: bool,
     /// A file that defines the project changed.
     pub is_project_changed: bool,
-    /// The file events that it gets only once it has taken in the rest.
-    pub late_events: Vec<Value>,
 }
 
 /// The batches that a server has not yet been seen to take in.
@@ -48,7 +44,6 @@ impl Settling {
             if !matches!(settled, Ok(Ok(()))) {
                 backend.stop("did not take in a change");
             }
-            report(&backend, batch.late_events);
         });
         self.0.retain(|earlier| earlier.clone().now_or_never().is_none());
         self.0.push(task.map(drop).boxed().shared());

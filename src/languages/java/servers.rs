@@ -17,7 +17,11 @@ use crate::{
         formatters::{Engine, Evidence, Formatter, ImportCleaner},
         servers::{Builtin, Context, Server, WiderRoot, install::Recipe},
     },
-    workspace::{programs, roots::marker_in, settings::read_small},
+    workspace::{
+        programs,
+        roots::{Marked, marker_in, nearest},
+        settings::read_small,
+    },
 };
 
 const SETTINGS_FILES: [&str; 2] = ["settings.gradle", "settings.gradle.kts"];
@@ -29,19 +33,16 @@ const TRUST_STORES: [&str; 2] = ["/etc/ssl/certs/java/cacerts", "/etc/pki/java/c
 const ECLIPSE_DEFAULTS: &str = "org.eclipse.jdt.core/enableParallelJavaIndexSearch=false\n";
 /// How long an Eclipse workspace is kept after its log was last written.
 const WORKSPACE_LIFE: Duration = Duration::from_secs(2 * 24 * 60 * 60);
+const ROOT_MARKERS: [&str; 5] =
+    [SETTINGS_FILES[0], SETTINGS_FILES[1], BUILD_FILES[0], BUILD_FILES[1], BUILD_FILES[2]];
 
 pub static FAMILY: Builtin = Builtin {
     name: "java",
     language: &super::Java,
     // These call Java code, and jdtls reads none of them.
     embedded_in: &["kt", "groovy", "scala", "jsp"],
-    root_markers: &[
-        SETTINGS_FILES[0],
-        SETTINGS_FILES[1],
-        BUILD_FILES[0],
-        BUILD_FILES[1],
-        BUILD_FILES[2],
-    ],
+    root_markers: &ROOT_MARKERS,
+    nearest_root: Some(nearest_root),
     project_files: &["pom.xml", "*.gradle", "*.gradle.kts", "gradle.properties", "*.versions.toml"],
     widen_root,
     servers: |_| vec![&JDTLS],
@@ -84,6 +85,15 @@ const JDTLS: Server = Server {
     prepare,
     ..Server::PLAIN
 };
+
+/// The folders of packages hold no builds, and there are many of them to look in on each call.
+fn nearest_root(folders: &[&Path]) -> Marked {
+    let is_source_set =
+        |folder: &&Path| folder.ends_with("src/main/java") || folder.ends_with("src/test/java");
+    let packages = folders.iter().position(is_source_set).map_or(0, |at| folders.len().min(at + 3));
+    let (index, marker) = nearest(&folders[packages..], |it| marker_in(it, &ROOT_MARKERS))?;
+    Some((packages + index, marker))
+}
 
 /// Modules resolve one another only from the top of their build.
 fn widen_root<'a>(folders: &[&'a Path]) -> WiderRoot<'a> {
