@@ -552,3 +552,15 @@ fn paths_that_do_not_follow_a_move_are_named() {
     let result = check(script, "moveFile p/cart.py --new-name p/basket.py", "//- p/basket.py\n");
     assert_has(&result, &["from p import cart"]);
 }
+
+#[test]
+fn a_declaration_for_one_platform_takes_its_assertion_along() {
+    let head = "import sys\nassert sys.platform == 'win32'\n";
+    let before = format!("//- a.py\n{head}y = 1\ndef x(): return y, sys\n//- t.py\n'<a.y()>'\n");
+    check(
+        &before,
+        "moveSymbol a.py -s x --new-name b.py",
+        &format!("//- b.py\n{head}\nfrom a import y\n\n\ndef x(): return y, sys\n"),
+    );
+    check_refused(&before, "moveSymbol a.py -s x --new-name t.py", "asserts a platform");
+}

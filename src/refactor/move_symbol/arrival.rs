@@ -59,6 +59,7 @@ impl Move {
         let code = facts.declarations.first().map_or(text.len(), |it| it.span.start);
         let first_import = facts.imports.first().map(|it| it.span.start).filter(|at| *at < code);
         let start = self.end_of_imports().min(first_import.map_or(code, |at| line_start(text, at)));
+        new.imports.retain(|it| !missing.contains(&self.mover.statement(&[it], source)));
         let gap = if new.imports.is_empty() && text.is_empty() { "" } else { "\n" };
         new.edits.insert(0, (start..start, format!("{}\n{gap}", missing.join("\n"))));
         Ok(true)

@@ -9,7 +9,7 @@ use crate::{
         moves::{DeclarationMover, Doubt, Edit, Part, Taken, Timing, indentation, next_line},
     },
     syntax::{
-        Binding, FILE_SCOPE, Item, Role, Span, TextKind,
+        Binding, FILE_SCOPE, Item, Role, Span, TextKind, TextSpan,
         words::{is_word, word_around},
     },
 };
@@ -306,8 +306,13 @@ impl Move {
             let lead = before.trim_end_matches(|it| is_word(it) || it == '.').trim_end();
             let is_type = lead.ends_with(':') && !text[lead.len()..it.span.start].contains('\n');
             let is_assigned = after.starts_with('=') && !after.starts_with("==") && !is_type;
+            let is_path = |string: &TextSpan| {
+                string.kind == TextKind::String
+                    && string.span.end == it.span.end
+                    && it.document.at(&string.span).chars().all(|it| is_word(it) || it == '.')
+            };
             text[word_around(text, before.len())] == *module
-                && (it.text_kind() == Some(TextKind::String)
+                && (it.document.facts.text_at(it.span.start).is_some_and(is_path)
                     || is_assigned && it.identifier().is_some())
         };
         let others: Vec<_> = others.iter().filter_map(|file| self.sources.get(file)).collect();

@@ -91,6 +91,7 @@ impl DeclarationMover for Python {
             facts.identifiers.first().map_or(text.len(), |first| first.span.start).min(code);
         let docstring = facts.texts.iter().filter(|it| it.span.end <= first).map(|it| it.span.end);
         let end = facts.imports.iter().filter(is_top).map(|it| it.span.end).max();
+        let end = end.max(platform_assertion(document).map(|line| line.start));
         let at = end.or(docstring.max()).map_or(0, |end| next_line(text, end));
         let guarded = statements(self, taken.iter().filter(|it| it.is_type), document);
         let mut lines = statements(self, taken.iter().filter(|it| !it.is_type), document);
@@ -111,7 +112,7 @@ impl DeclarationMover for Python {
     fn timing(&self, mention: &Mention) -> Timing {
         let (document, at) = (&mention.document, mention.span.start);
         let is_quoted = document.facts.text_at(at).is_some() && mention.export().is_none();
-        let is_postponed = !self.directives(document).is_empty() && is_in_annotation(document, at);
+        let is_postponed = postpones_annotations(document) && is_in_annotation(document, at);
         match () {
             () if is_quoted || is_postponed => Timing::Types,
             () if function_around(document, at).is_some() => Timing::Call,
@@ -205,21 +206,39 @@ impl DeclarationMover for Python {
                 super::super::syntax::coding(it.source()).map_or("utf8", |name| it.at(&name));
             name.to_ascii_lowercase().replace(['-', '_'], "")
         };
+        let platform = |it: &Document| platform_assertion(it).map(|line| it.at(&line).to_owned());
+        if !destination.source().is_empty() && platform(source) != platform(destination) {
+            return Some("only one of the two files asserts a platform".into());
+        }
         (!code.is_ascii() && encoding(source) != encoding(destination))
             .then(|| "it is not ASCII, and the two files declare different encodings".into())
     }
 
     fn directives(&self, document: &Document) -> Vec<String> {
-        let is_it = |it: &Import| {
-            it.module == "__future__"
-                && it.item.name().is_some_and(|it| document.at(it) == "annotations")
-        };
-        Vec::from_iter(document.facts.imports.iter().any(is_it).then(|| POSTPONED.to_owned()))
+        let assertion = platform_assertion(document).map(|line| ["import sys", document.at(&line)]);
+        let postponed = postpones_annotations(document).then_some(POSTPONED);
+        postponed.into_iter().chain(assertion.into_iter().flatten()).map(Into::into).collect()
     }
 
     fn separator(&self) -> &'static str {
         "\n\n"
     }
+}
+
+fn postpones_annotations(document: &Document) -> bool {
+    document.facts.imports.iter().any(|it| {
+        it.module == "__future__"
+            && it.item.name().is_some_and(|it| document.at(it) == "annotations")
+    })
+}
+
+/// The line, such as `assert sys.platform == "win32"`, that makes the rest of a file conditional.
+fn platform_assertion(document: &Document) -> Option<Span> {
+    let text = document.source();
+    let mut starts = document.facts.conditionals.iter().map(|conditional| conditional.start);
+    let start = starts
+        .find(|at| text[*at..].starts_with("assert sys.") && indentation(text, *at) == Some(""))?;
+    Some(start..text[..next_line(text, start)].trim_end().len())
 }
 
 /// Whether `offset` lies under `if TYPE_CHECKING:`.
