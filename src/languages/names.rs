@@ -144,6 +144,8 @@ pub struct Rules {
     pub has_implicit_receiver: bool,
     /// All that a scope binds under one name is one variable, be it a type, a function or a value.
     pub has_one_namespace: bool,
+    /// One use can mean a member of each of several types.
+    pub has_unions: bool,
     /// All files share one scope, with no imports that could give a bare name another meaning.
     pub has_one_global_scope: bool,
     /// An import or a declaration brings in all that goes by its name, and nothing overloads it.
@@ -172,6 +174,7 @@ impl Rules {
     pub const CAUTIOUS: Self = Self {
         has_implicit_receiver: true,
         has_one_namespace: false,
+        has_unions: false,
         has_one_global_scope: false,
         imports_whole_names: false,
         imports_members: true,

@@ -8,7 +8,7 @@ use std::{
 };
 
 use crate::{
-    languages::{Document, Mention},
+    languages::{Document, Mention, Overrides},
     references::{
         Nature, Symbol,
         ancestry::{Ancestry, class_of},
@@ -44,6 +44,9 @@ pub async fn find(
     let (declared, language) = (&symbol.declared, symbol.declared.document.language);
     if let Some(user) = renamed.iter().find(|it| language.hides(declared, it, new_name)) {
         return Ok(Some(Conflict::Hidden(user.clone())));
+    }
+    if let Some(parameter) = in_library_method(session, symbol).await? {
+        return Ok(Some(Conflict::Inherited(parameter)));
     }
     let new_name = language.without_sigil(new_name).to_owned();
     let mut holders = Vec::new();
@@ -245,6 +248,27 @@ async fn in_hierarchy(
         }
     }
     in_mixins(session, &mut ancestry, renamed, existing).await
+}
+
+/// The parameter of that name in the library's method that the parameter `symbol`'s overrides.
+async fn in_library_method(session: &Session, symbol: &Symbol) -> Result<Option<Mention>, Fault> {
+    let method_of = |it: &Mention| Some(it.beside(&it.function_of_parameter()?.name));
+    let method = method_of(&symbol.declared).filter(|it| {
+        let language = it.document.language;
+        symbol.nature == Nature::Parameter
+            && language.rules().overrides == Overrides::Bases
+            && language.is_inherited(it.name())
+            && !language.is_receiver(&symbol.declared)
+    });
+    let Some((class, method)) = method.as_ref().and_then(class_of).zip(method) else {
+        return Ok(None);
+    };
+    let ancestors = Ancestry::new(session, true).of(&class).await?;
+    Ok(ancestors.iter().filter(|it| !session.is_own(it.file())).find_map(|ancestor| {
+        let is_it =
+            |own: Mention| own.name() == method.name() && class_of(&own).as_ref() == Some(ancestor);
+        ancestor.document.mentions(symbol.name()).find(|it| method_of(it).is_some_and(is_it))
+    }))
 }
 
 /// A member that has the old name or the new, in another base of a class that inherits a renamed one.

@@ -62,6 +62,9 @@ pub async fn propose(
     check_length("newName", new_name)?;
     if old_name.is_empty() {
         return refuse("there is no name here.".into());
+    } else if is_keyword(&Mention { document: session.document(file).await?, span: target.word() })
+    {
+        return refuse(format!("`{old_name}` is a keyword, and no name."));
     } else if let Some(reason) = fault_in_name(session, &target, new_name) {
         return refuse(reason);
     }
@@ -157,6 +160,14 @@ pub async fn propose(
 
 fn is_about_mentions(gap: &Gap) -> bool {
     matches!(gap, Gap::Unresolved { .. } | Gap::Unexamined { .. })
+}
+
+/// tsserver 5.9 takes the `function` of a function with no name for its name.
+fn is_keyword(word: &Mention) -> bool {
+    word.is_parsed()
+        && word.identifier().is_none()
+        && word.text_kind().is_none()
+        && word.document.language.is_keyword(word.file(), word.name())
 }
 
 /// Some servers write whatever they are given.

@@ -2,9 +2,12 @@
 
 use std::collections::HashSet;
 
+use futures_util::future::try_join_all;
+
 use super::{
     Nature, Wanted,
     ancestry::{Ancestry, class_of},
+    lookups::BATCH,
     search::Search,
     symbol::definitions,
 };
@@ -15,11 +18,13 @@ use crate::{
         features::{IMPLEMENTATION, if_supported},
         target::Target,
     },
-    syntax::Kind,
+    syntax::{Kind, Role},
 };
 
 /// How many possible relatives are looked at.
 pub(super) const MAX_RELATIVES: usize = 300;
+/// How many of a member's uses are asked whether they also mean another.
+const MAX_SHARED_USES: usize = 1000;
 
 impl Search {
     /// Adds the uses of overrides, of twins in stubs and other builds, and of embedded fields.
@@ -54,6 +59,39 @@ impl Search {
                     && *relative != search.symbol.origin
         });
         search.follow(family).await
+    }
+
+    /// For a rename, the members that share a use with the symbol, as those of a union's parts do.
+    pub async fn follow_unions(mut self) -> Result<Self, Fault> {
+        if self.wanted != Wanted::Renamed
+            || !self.symbol.is_own
+            || self.symbol.nature != Nature::Member
+            || !self.symbol.declared.document.language.rules().has_unions
+        {
+            return Ok(self);
+        }
+        let (session, mut asked) = (self.session.clone(), HashSet::new());
+        loop {
+            let is_rival = |it: &Mention| it.class().is_some() && !self.account.is_use(it);
+            if !self.account.mentions().any(is_rival) {
+                return Ok(self);
+            }
+            let is_read =
+                |it: &&Mention| matches!(it.role(), Some(Role::Member { .. } | Role::Shorthand));
+            let uses = self.account.uses().filter(is_read).take(MAX_SHARED_USES);
+            let uses = Vec::from_iter(uses.filter(|it| asked.insert(Mention::clone(it))));
+            let mut partners = Vec::new();
+            for batch in uses.chunks(BATCH) {
+                let ends = try_join_all(batch.iter().map(|it| definitions(&session, it))).await?;
+                partners.extend(ends.into_iter().flatten().filter(|it| {
+                    it.name() == self.symbol.name() && session.is_own(it.file()) && is_rival(it)
+                }));
+            }
+            if partners.is_empty() {
+                return Ok(self);
+            }
+            self = self.follow(partners).await?;
+        }
     }
 
     async fn follow(mut self, mut relatives: Vec<Mention>) -> Result<Self, Fault> {

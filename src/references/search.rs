@@ -71,7 +71,7 @@ impl Search {
         search.account = account;
         search = search.take(places, Self::settle).await?;
         if wanted != Wanted::Implementations {
-            search = search.follow_relatives().await?;
+            search = search.follow_relatives().await?.follow_unions().await?;
             let declared = &search.symbol.declared;
             let is_sure =
                 |it: &Mention| it.document.language.link(declared, it) == Some(Link::Sure);

@@ -522,6 +522,11 @@ fn a_python_rename_that_would_change_what_runs_is_refused() {
             "_one",
             "out of reach at b.py:2:1",
         ),
+        (
+            "import json\nclass A(json.JSONEncoder):\n    def default(self, $0o): ...\n",
+            "it",
+            "a library's base class",
+        ),
         (dispatch, "at_a", "a lookup by prefix"),
         ("def f($0one): return '{one}'.format(**locals())\n", "two", "could be missed"),
         ("//- test_a.py\ndef $0test_one(): ...\n", "one", "pytest"),
@@ -540,6 +545,7 @@ fn a_script_rename_that_would_change_what_runs_is_refused() {
         ),
         (format!("{module}module.exports = (it) => it['helper']();\n"), "could be missed"),
         ("export const a = { $0size: 1 }, b = 'size' in a;\n".into(), "could be missed"),
+        ("export const a = [$0function () {}];\n".into(), "is a keyword"),
         ("export class A { $0toJSON() {} }\n".into(), "JavaScript itself"),
     ] {
         check_refused(&crate::fixtures::TSC, &format!("//- src/a.js\n{text}"), "aid", reason);
@@ -556,4 +562,32 @@ fn a_go_field_keeps_the_key_under_which_it_is_encoded() {
     check_refused(&GOPLS, &source("$0Name"), "name", "an encoder");
     check_refused(&GOPLS, &source("Name").replace("Age", "$0Age"), "Years", "an encoder");
     Case::new(&GOPLS, &source("$0«use:Name»")).check_rename();
+}
+
+#[test]
+fn the_members_of_a_unions_parts_are_renamed_together() {
+    let script = "
+        //- src/a.ts
+        interface A { $0«use:kind»: 'a' }
+        interface B { «use:kind»: 'b' }
+        interface C { kind: 'c' }
+        type Either = (Promise<1> & A) | (Promise<1> & B);
+        export const f = (it: Either, b: B, c: C) => [it.«use:kind», b.«use:kind», c.kind];
+        ";
+    let python = "
+        //- a.py
+        class A:
+            $0«use:kind» = 1
+        class B:
+            «use:kind» = 2
+        class C:
+            kind = 3
+        def f(it: A | B, b: B, c: C): return it.«use:kind», b.«use:kind», c.kind
+        ";
+    use crate::fixtures::{TSC, TSSERVER, TY};
+    for (server, fixture) in
+        [(&TSSERVER, script), (&TSC, script), (&PYRIGHT, python), (&TY, python)]
+    {
+        Case::new(server, fixture).check_rename();
+    }
 }

@@ -20,6 +20,7 @@ const DISPATCHED: [&str; 4] = ["visit_", "do_", "clean_", "validate_"];
 impl Names for Python {
     fn rules(&self) -> Rules {
         Rules {
+            has_unions: true,
             has_implicit_receiver: false,
             has_one_namespace: true,
             has_one_global_scope: false,

@@ -18,6 +18,7 @@ const TWINS: [(&str, &str); 4] =
 impl Names for TypeScript {
     fn rules(&self) -> Rules {
         Rules {
+            has_unions: true,
             has_implicit_receiver: false,
             imports_whole_names: true,
             imports_members: false,
