@@ -112,6 +112,11 @@ pub trait Names: Sync {
         None
     }
 
+    /// Whether a server renames other names along with `declared`, which must stay.
+    fn has_stray_renames(&self, _declared: &Mention) -> bool {
+        false
+    }
+
     /// Whether a server's rename may move the file of the module that `declared` names.
     fn names_its_file(&self, _declared: &Mention) -> bool {
         true

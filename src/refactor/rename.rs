@@ -125,6 +125,11 @@ pub async fn propose(
                  pass `force`.",
                 place(user)
             ),
+            Conflict::Expanded(user) => format!(
+                "a macro that is used here takes `{old_name}` from around it, at {}. To go ahead \
+                 all the same, pass `force`.",
+                place(user)
+            ),
             Conflict::Parted(other) => format!(
                 "a class also inherits the `{old_name}` at {}, and one overrides the other there. \
                  To go ahead all the same, pass `force`.",
@@ -248,12 +253,19 @@ impl Renaming {
         // For another package's symbol, the server's alias is all that can be had.
         let is_willing = self.found.is_beyond_server || edit.edited_files().next().is_some();
         let is_whole = is_willing && symbol.is_own && symbol.library_member.is_none();
-        let mut renamed = Vec::new();
+        let (mut renamed, is_alone) = (Vec::new(), language.has_stray_renames(declared));
         for step in &mut edit.steps {
             if let Step::Edit(file, edits) = step {
                 if let Ok(document) = session.parse(file) {
-                    let split =
-                        |edit| narrowed(edit, &document.text, session.view.units(), symbol.name());
+                    let split = |edit| {
+                        narrowed(
+                            edit,
+                            &document.text,
+                            session.view.units(),
+                            symbol.name(),
+                            is_alone,
+                        )
+                    };
                     *edits = std::mem::take(edits).into_iter().flat_map(split).collect();
                 }
                 edits.retain_mut(|edit| self.adopt(session, file, edit, is_whole, &mut renamed));

@@ -143,3 +143,15 @@ fn a_file_that_changed_while_it_was_open_is_known_after_it_is_closed() {
     let found = project.lsp("workspaceSymbol", TILL, json!({ "query": "weighAll" }));
     assert_has(&found, &["Cart.java", "4:8"]);
 }
+
+#[test]
+fn a_fields_accessors_keep_their_names() {
+    let project = two_modules();
+    let class = "package shop;\nclass Fault extends Exception {\n  String message;\n  \
+                 @Override public String getMessage() { return message; }\n}\n";
+    let file = CART.replace("Cart", "Fault");
+    project.sandbox.write(&file, class);
+    let rename = json!({ "line": 3, "symbol": "message", "newName": "text" });
+    assert_has(&refactor(&project, "rename", &file, rename), &["no new problems"]);
+    assert_eq!(text(&project, &file), class.replace(" message", " text"));
+}

@@ -591,3 +591,14 @@ fn the_members_of_a_unions_parts_are_renamed_together() {
         Case::new(server, fixture).check_rename();
     }
 }
+
+#[test]
+fn a_local_that_a_macro_takes_from_around_it_keeps_its_name() {
+    let header =
+        "//- m.h\n#define GET() (n + 1)\n#define TWICE() (GET() * 2)\n#define OWN(n) (n)\n";
+    let source = |body| {
+        format!("{header}//- a.c\n#include \"m.h\"\nint f(int $0«use:n») {{ return {body}; }}\n")
+    };
+    check_refused(&CLANGD, &source("TWICE()"), "count", "from around it, at m.h:1:16");
+    Case::new(&CLANGD, &source("OWN(«use:n»)")).check_rename();
+}

@@ -3,7 +3,7 @@
 use super::Java;
 use crate::{
     languages::{Document, Mention, Names},
-    syntax::Role,
+    syntax::{Kind, Role},
 };
 
 impl Names for Java {
@@ -19,6 +19,11 @@ impl Names for Java {
             && !declared.is_declaration()
             && declared.name().starts_with(char::is_lowercase);
         is_package.then_some("a package, or a name from a library, cannot be renamed.")
+    }
+
+    /// jdtls 1.57 renames a field's getter and setter too, even those that an interface asks for.
+    fn has_stray_renames(&self, declared: &Mention) -> bool {
+        declared.declaration().is_some_and(|it| matches!(it.kind, Kind::Field | Kind::Constant))
     }
 
     fn relies_on_name(&self, declared: &Mention, _: &str) -> Option<&'static str> {

@@ -1,0 +1,58 @@
+//! A preprocessor's macros, whose bodies can name the variables around their use.
+
+use std::iter::repeat;
+
+use super::in_code;
+use crate::{
+    languages::Mention,
+    references::Symbol,
+    session::{Fault, Session},
+    syntax::{Kind, ScopeKind},
+};
+
+const MAX_MACRO_DEPTH: usize = 8;
+
+/// A mention of the local `symbol` in a macro that its function expands, directly or through others.
+pub async fn in_macros(
+    session: &Session,
+    symbol: &Symbol,
+    renamed: &[Mention],
+) -> Result<Option<Mention>, Fault> {
+    let (declared, document) = (&symbol.declared, &symbol.declared.document);
+    let scope = declared.binding().map(|binding| &document.facts.scopes[binding.scope]);
+    let is_exposed = document.language.rules().has_one_global_scope;
+    let Some(scope) = scope.filter(|it| is_exposed && it.kind == ScopeKind::Local) else {
+        return Ok(None);
+    };
+    let is_free = |it: &Mention| {
+        let before = it.document.source()[..it.span.start].trim_end();
+        it.binding().is_none() && !before.ends_with('.') && !before.ends_with("->")
+    };
+    // Each word that leads to the name, with the mention that it leads to.
+    let mut leads = vec![(symbol.name().to_owned(), None::<Mention>)];
+    for _ in 0..MAX_MACRO_DEPTH {
+        let words = Vec::from_iter(leads.iter().map(|(word, _)| word.clone()));
+        let holders = session.documents(session.sources_with(&words).await?.files).await?;
+        let mut macros = Vec::new();
+        for (holder, (word, end)) in holders.iter().flat_map(|it| repeat(it).zip(&leads)) {
+            for mention in in_code(holder, word).into_iter().filter(|it| !renamed.contains(it)) {
+                let around = holder.around(mention.span.start, |kind| kind == Kind::Macro);
+                let around = around.filter(|it| it.name != mention.span && is_free(&mention));
+                let name = around.map(|it| holder.at(&it.name).to_owned());
+                macros.extend(name.map(|name| (name, end.clone().or(Some(mention)))));
+            }
+        }
+        let is_expanded = |name: &str| {
+            in_code(document, name).iter().any(|it| scope.span.contains(&it.span.start))
+        };
+        if let Some((_, end)) = macros.iter().find(|(name, _)| is_expanded(name)) {
+            return Ok(end.clone());
+        } else if macros.is_empty() {
+            break;
+        }
+        macros.sort_by(|left, right| left.0.cmp(&right.0));
+        macros.dedup_by(|later, earlier| later.0 == earlier.0);
+        leads = macros;
+    }
+    Ok(None)
+}
