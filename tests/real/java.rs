@@ -125,26 +125,6 @@ fn a_build_that_does_not_load_gives_its_cause_until_it_is_mended() {
 }
 
 #[test]
-fn a_file_that_changed_while_it_was_open_is_known_after_it_is_closed() {
-    let project = two_modules();
-    project.lsp("diagnostics", CART, json!({}));
-    let added = text(&project, CART).replace("{\n  public", "{\n  void weighAll() {}\n  public");
-    project.sandbox.write(CART, added);
-    project.lsp("diagnostics", CART, json!({}));
-    // More files than jdtls is given to keep open
-    for folder in ["a", "b", "c"] {
-        let path = format!("app/src/main/java/{folder}");
-        for number in 0..70 {
-            let class = format!("package {folder};\nclass F{number} {{}}\n");
-            project.sandbox.write(format!("{path}/F{number}.java"), class);
-        }
-        assert_has(&project.lsp("diagnostics", &path, json!({})), &["no problems"]);
-    }
-    let found = project.lsp("workspaceSymbol", TILL, json!({ "query": "weighAll" }));
-    assert_has(&found, &["Cart.java", "4:8"]);
-}
-
-#[test]
 fn a_fields_accessors_keep_their_names() {
     let project = two_modules();
     let class = "package shop;\nclass Fault extends Exception {\n  String message;\n  \

@@ -600,5 +600,23 @@ fn a_local_that_a_macro_takes_from_around_it_keeps_its_name() {
         format!("{header}//- a.c\n#include \"m.h\"\nint f(int $0«use:n») {{ return {body}; }}\n")
     };
     check_refused(&CLANGD, &source("TWICE()"), "count", "from around it, at m.h:1:16");
+    let named = source("GET()").replace("int f(", "int OWN(f)(");
+    check_refused(&CLANGD, &named, "count", "from around it, at m.h:1:16");
     Case::new(&CLANGD, &source("OWN(«use:n»)")).check_rename();
+}
+
+#[test]
+fn an_object_that_passes_for_a_type_by_its_shape_is_not_passed_over() {
+    check(
+        &crate::fixtures::TSC,
+        "
+        //- src/a.ts
+        interface Run { $0«use:depth»: number }
+        export function start(): Run {
+          const run = { more: {}, «open:depth»: 1 };
+          const other: { depth: string } = { depth: '' };
+          return other && run;
+        }
+        ",
+    );
 }

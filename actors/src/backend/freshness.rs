@@ -153,11 +153,6 @@ impl Freshness {
                 || is_source(&change.path)
                 || defines_project(launch, &change.path)
         });
-        let reported = reported.filter(|change| {
-            let is_open =
-                change.kind == ChangeKind::Changed && documents.get(&change.path).is_some();
-            !(is_open && habits.rereads_on_close)
-        });
         let mut events: Vec<Value> =
             reported.map(|change| file_event(&change.path, change.kind)).collect();
         if !changes.is_empty() || self.coverage.is_blind() {

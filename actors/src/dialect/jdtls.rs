@@ -55,7 +55,6 @@ impl Dialect for Jdtls {
         // It takes in file events on a thread of its own, and gives no sign when it is done.
         Habits {
             forgets_late: true,
-            rereads_on_close: true,
             checks_at_once: 4,
             lists_library_symbols: true,
             open_limit: 200,

@@ -104,9 +104,6 @@ pub(crate) struct Habits {
     pub hears_of_files: bool,
     /// It is told of changes to every file, not only to its sources and project files.
     pub hears_of_all_files: bool,
-    /// It reads a changed document from disk as it closes it, so an event for an open one would
-    /// only slow the next check.
-    pub rereads_on_close: bool,
     /// It rechecks dependents only on a file event, which must therefore follow the new texts.
     pub rechecks_on_file_events: bool,
     /// It counts a byte order mark as a character, in the files that it reads itself.
@@ -161,7 +158,6 @@ impl Habits {
         needs_ranges: false,
         hears_of_files: true,
         hears_of_all_files: false,
-        rereads_on_close: false,
         rechecks_on_file_events: false,
         counts_mark: false,
         line_ends: LineEnds::Return,

@@ -1,6 +1,11 @@
 //! How JavaScript and TypeScript modules and their declaration files refer to things.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::LazyLock,
+};
+
+use regex::Regex;
 
 use super::{TypeScript, components::renames};
 use crate::{
@@ -8,7 +13,10 @@ use crate::{
         Link, Mention, Names, Rules,
         names::{spelled_out, stem_or_folder, string_around},
     },
-    syntax::{BindingKind, Role, Span, words::is_word},
+    syntax::{
+        BindingKind, Kind, Role, Span,
+        words::{is_word, occurrences},
+    },
 };
 
 /// The extension of a script, and that of the file that declares it.
@@ -61,6 +69,9 @@ impl Names for TypeScript {
 
     /// As in `cart["total"]` on a value of no known type, and `spyOn(cart, "total")`.
     fn link(&self, declared: &Mention, mention: &Mention) -> Option<Link> {
+        if may_fit_by_shape(declared, mention) {
+            return Some(Link::Likely);
+        }
         let is_property = || {
             declared.role() == Some(&Role::Key)
                 || declared.document.mentions(declared.name()).any(|it| it.export().is_some())
@@ -104,6 +115,32 @@ impl Names for TypeScript {
     fn renamed_span(&self, mention: &Mention) -> Span {
         renames::Name::in_markup(mention).map_or(mention.span.clone(), |name| name.span())
     }
+}
+
+/// Whether `key` is in the object of a variable with no declared type, in code that names the type
+/// of `member`. TypeScript lets that pass for the type, and does not link their names.
+fn may_fit_by_shape(member: &Mention, key: &Mention) -> bool {
+    static UNTYPED: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\b(const|let|var) [\w$]+ =\s*$").expect("a valid pattern"));
+    let is_type = |kind| matches!(kind, Kind::Class | Kind::Interface | Kind::TypeAlias);
+    let (document, text) = (&key.document, key.document.source());
+    let names_type = || {
+        let owner = member.document.around(member.span.start, is_type)?;
+        let code = document.around(key.span.start, Kind::is_callable)?;
+        occurrences(document.at(&code.span), member.document.at(&owner.name)).next().map(|_| code)
+    };
+    let is_key = matches!(key.role(), Some(Role::Key | Role::Shorthand));
+    let Some(code) = (is_key && member.class().is_some()).then(names_type).flatten() else {
+        return false;
+    };
+    let mut depth = 0;
+    let mut braces = text[code.span.start..key.span.start].rmatch_indices(['{', '}']);
+    let opening = braces.find(|(at, brace)| {
+        let is_code = document.facts.text_at(code.span.start + at).is_none();
+        depth += if *brace == "}" { i32::from(is_code) } else { -i32::from(is_code) };
+        depth < 0
+    });
+    opening.is_some_and(|(at, _)| UNTYPED.is_match(&text[code.span.start..code.span.start + at]))
 }
 
 /// Whether `string` is written as the key of some object: `a["b"]`, `"b" in a` or `spyOn(a, "b")`.

@@ -62,7 +62,7 @@ pub async fn in_hierarchy(
     in_mixins(session, &mut ancestry, renamed, existing).await
 }
 
-/// The parameter of that name in the library's method that the parameter `symbol`'s overrides.
+/// For a method's parameter, its namesake in a library's method that is overridden.
 pub async fn in_library_method(
     session: &Session,
     symbol: &Symbol,
@@ -94,7 +94,10 @@ async fn in_mixins(
     existing: &[Mention],
 ) -> Result<Option<Conflict>, Fault> {
     let own = members(renamed);
-    let Some((_, member)) = own.first() else { return Ok(None) };
+    // Elsewhere the compiler tells, and a namesake may be an overload.
+    let is_silent =
+        |member: &Mention| member.document.language.rules().overrides == Overrides::Bases;
+    let Some((_, member)) = own.first().filter(|(_, it)| is_silent(it)) else { return Ok(None) };
     let names = Vec::from_iter(own.iter().map(|(class, _)| class.name().to_owned()));
     let users = session.documents(session.sources_with(&names).await?.files).await?;
     let heirs = Vec::from_iter(users.iter().flat_map(|user| {

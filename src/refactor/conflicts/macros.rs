@@ -19,11 +19,13 @@ pub async fn in_macros(
     renamed: &[Mention],
 ) -> Result<Option<Mention>, Fault> {
     let (declared, document) = (&symbol.declared, &symbol.declared.document);
-    let scope = declared.binding().map(|binding| &document.facts.scopes[binding.scope]);
+    let own = declared.binding().map(|binding| &document.facts.scopes[binding.scope]);
+    let own = own.filter(|scope| scope.kind == ScopeKind::Local).map(|scope| &scope.span);
+    // A function that a macro names may have no scope for its parameters.
+    let function = document.around(declared.span.start, Kind::is_callable);
+    let function = function.filter(|_| declared.declaration().is_none()).map(|it| &it.span);
     let is_exposed = document.language.rules().has_one_global_scope;
-    let Some(scope) = scope.filter(|it| is_exposed && it.kind == ScopeKind::Local) else {
-        return Ok(None);
-    };
+    let Some(scope) = function.or(own).filter(|_| is_exposed) else { return Ok(None) };
     let is_free = |it: &Mention| {
         let before = it.document.source()[..it.span.start].trim_end();
         it.binding().is_none() && !before.ends_with('.') && !before.ends_with("->")
@@ -42,9 +44,8 @@ pub async fn in_macros(
                 macros.extend(name.map(|name| (name, end.clone().or(Some(mention)))));
             }
         }
-        let is_expanded = |name: &str| {
-            in_code(document, name).iter().any(|it| scope.span.contains(&it.span.start))
-        };
+        let is_expanded =
+            |name: &str| in_code(document, name).iter().any(|it| scope.contains(&it.span.start));
         if let Some((_, end)) = macros.iter().find(|(name, _)| is_expanded(name)) {
             return Ok(end.clone());
         } else if macros.is_empty() {

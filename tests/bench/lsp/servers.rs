@@ -234,6 +234,9 @@ pub const JDTLS: Server = Server {
     },
     diagnose: |bare, files, _, token| {
         bare.forget_unread();
+        // Without this event, jdtls 1.57 takes the file to be out of sync, and refuses renames.
+        let event = json!({ "uri": uri(&files[0]), "type": 2 });
+        bare.notify("workspace/didChangeWatchedFiles", json!({ "changes": [event] }));
         for file in files {
             let arguments = json!([uri(file), "thisFile", false]);
             let command =
