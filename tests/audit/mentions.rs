@@ -23,7 +23,13 @@ crate::for_each_subject!(audit:
     typescript_query_core QUERY_CORE, rust_walkdir WALKDIR, rust_textwrap TEXTWRAP, go_chi CHI,
     go_pflag PFLAG, c_bzip2 BZIP2, java_slf4j SLF4J,
     #[ignore = "only in the whole audit"] vue_theme VUE_THEME,
-    #[ignore = "only in the whole audit"] svelte_dataframe DATAFRAME
+    #[ignore = "only in the whole audit"] svelte_dataframe DATAFRAME,
+    #[ignore = "only in the whole audit"] python_cachetools CACHETOOLS,
+    #[ignore = "only in the whole audit"] typescript_immer IMMER,
+    #[ignore = "only in the whole audit"] rust_demangle DEMANGLE,
+    #[ignore = "only in the whole audit"] go_mux MUX,
+    #[ignore = "only in the whole audit"] c_lz4 LZ4,
+    #[ignore = "only in the whole audit"] java_commons_cli COMMONS_CLI
 );
 
 /// A declaration, by the line that holds its name.
@@ -44,16 +50,14 @@ impl Symbol {
 
 fn audit(subject: &'static Subject) {
     let checkout = subject.check_out();
-    // A language with one project takes all of its samples there.
-    let share = if subject.extensions == ["c", "h"] { 2 } else { 1 };
-    let symbols = sample(&checkout, samples(100 * share, 6));
+    let symbols = sample(&checkout, samples(100, 6));
     let whole = symbols.iter().filter(|symbol| check_counts(&checkout, symbol)).count();
     println!(
         "{}: {} symbols add up, {whole} with nothing unresolved",
         subject.project,
         symbols.len()
     );
-    check_renames(&checkout, &symbols[..samples(50 * share, 6)]);
+    check_renames(&checkout, &symbols[..samples(50, 6)]);
 }
 
 /// Every other one is from an outline. The rest are what a random word leads to, as locals are.

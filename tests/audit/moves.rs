@@ -12,7 +12,9 @@ use crate::{
 
 crate::for_each_subject!(audit:
     python_click CLICK, python_marshmallow MARSHMALLOW, typescript_mobx MOBX,
-    typescript_query_core QUERY_CORE
+    typescript_query_core QUERY_CORE,
+    #[ignore = "only in the whole audit"] python_cachetools CACHETOOLS,
+    #[ignore = "only in the whole audit"] typescript_immer IMMER
 );
 
 /// How many moves are made between two runs of the compiler.

@@ -74,6 +74,24 @@ pub const BZIP2: Subject = Subject {
     tests: None,
 };
 
+pub const CACHETOOLS: Subject = python(projects::CACHETOOLS);
+pub const IMMER: Subject = typescript(projects::IMMER);
+pub const DEMANGLE: Subject = rust(projects::DEMANGLE);
+pub const MUX: Subject = go(projects::MUX);
+pub const LZ4: Subject = Subject {
+    project: projects::LZ4,
+    folder: "liblz4/lib",
+    // Its other folders need flags that only its Makefiles know.
+    prepare: |root| {
+        for folder in ["examples", "ossfuzz", "programs", "tests"] {
+            std::fs::remove_dir_all(root.join("liblz4").join(folder)).unwrap();
+        }
+        add_compile_commands(root);
+    },
+    ..BZIP2
+};
+pub const COMMONS_CLI: Subject = Subject { project: projects::COMMONS_CLI, ..SLF4J };
+
 // Only the outlines of these two are audited.
 pub const EXPRESS: Subject = Subject {
     folder: "lib",

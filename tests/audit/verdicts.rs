@@ -20,7 +20,11 @@ crate::for_each_subject!(audit:
     python_click CLICK, python_marshmallow MARSHMALLOW, typescript_mobx MOBX,
     typescript_query_core QUERY_CORE, rust_walkdir WALKDIR, rust_textwrap TEXTWRAP, go_chi CHI,
     go_pflag PFLAG,
-    #[ignore = "only in the whole audit"] svelte_dataframe DATAFRAME
+    #[ignore = "only in the whole audit"] svelte_dataframe DATAFRAME,
+    #[ignore = "only in the whole audit"] python_cachetools CACHETOOLS,
+    #[ignore = "only in the whole audit"] typescript_immer IMMER,
+    #[ignore = "only in the whole audit"] rust_demangle DEMANGLE,
+    #[ignore = "only in the whole audit"] go_mux MUX
 );
 
 fn audit(subject: &'static Subject) {

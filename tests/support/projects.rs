@@ -59,6 +59,18 @@ pub const PFLAG: ThirdParty =
 pub const BZIP2: ThirdParty =
     ThirdParty { name: "bzip2-sys", version: "0.1.13", fetch: from_cargo };
 
+pub const CACHETOOLS: ThirdParty =
+    ThirdParty { name: "cachetools", version: "6.2.0", fetch: from_pypi };
+pub const IMMER: ThirdParty = ThirdParty { name: "immer", version: "10.1.3", fetch: from_npm };
+pub const DEMANGLE: ThirdParty =
+    ThirdParty { name: "rustc-demangle", version: "0.1.26", fetch: from_cargo };
+pub const MUX: ThirdParty =
+    ThirdParty { name: "github.com/gorilla/mux", version: "v1.8.1", fetch: from_go };
+/// Holds LZ4's C sources.
+pub const LZ4: ThirdParty = ThirdParty { name: "lz4-sys", version: "1.11.1", fetch: from_cargo };
+pub const COMMONS_CLI: ThirdParty =
+    ThirdParty { name: "commons-cli", version: "1.10.0", fetch: from_maven };
+
 pub const EXPRESS: ThirdParty = ThirdParty { name: "express", version: "5.1.0", fetch: from_npm };
 /// Holds a constraint solver's C++ sources.
 pub const KIWISOLVER: ThirdParty =
@@ -174,42 +186,55 @@ fn from_go(project: &ThirdParty, folder: &Path) -> PathBuf {
     cache.join(module)
 }
 
-/// A jar of sources lacks the build around it, so the modules get a plain one.
+/// For a project whose group has the name of its one artifact.
+fn from_maven(project: &ThirdParty, folder: &Path) -> PathBuf {
+    let root = folder.join(project.name);
+    unpack_module(folder, &root, &format!("{0}:{0}:{1}", project.name, project.version), "");
+    fs::write(root.join(".gitignore"), "target\n").unwrap();
+    root
+}
+
 fn slf4j_from_maven(project: &ThirdParty, folder: &Path) -> PathBuf {
-    let (root, version) = (folder.join("slf4j"), project.version);
-    let artifact = |group: &str, name: &str, version: &str| {
-        format!(
-            "<groupId>{group}</groupId><artifactId>{name}</artifactId><version>{version}</version>"
-        )
-    };
-    let write_pom = |folder: &Path, name: &str, rest: &str| {
-        let pom = format!(
-            "<project><modelVersion>4.0.0</modelVersion>{}{rest}<properties>\
-             <maven.compiler.source>11</maven.compiler.source>\
-             <maven.compiler.target>11</maven.compiler.target></properties></project>",
-            artifact("audit", name, "1")
-        );
-        fs::write(folder.join("pom.xml"), pom).unwrap();
-    };
-    let api = format!("<dependency>{}</dependency>", artifact("audit", "slf4j-api", "1"));
+    let root = folder.join("slf4j");
+    let api = format!("<dependency>{}</dependency>", coordinates("audit", "slf4j-api", "1"));
     let jar = format!(
         "{api}<dependency>{}</dependency>",
-        artifact("ch.qos.reload4j", "reload4j", "1.2.22")
+        coordinates("ch.qos.reload4j", "reload4j", "1.2.22")
     );
     let mut modules = String::new();
     for (name, needs) in [("slf4j-api", ""), ("slf4j-simple", &api), ("slf4j-reload4j", &jar)] {
-        let sources = root.join(name).join("src/main/java");
-        let artifact = format!("-Dartifact=org.slf4j:{name}:{version}:jar:sources");
-        let into = format!("-DoutputDirectory={}", sources.display());
-        let unpack = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:unpack";
-        run(folder, "mvn", &["--batch-mode", "--quiet", unpack, &artifact, &into]);
-        fs::remove_dir_all(sources.join("META-INF")).unwrap();
-        write_pom(&root.join(name), name, &format!("<dependencies>{needs}</dependencies>"));
+        let artifact = format!("org.slf4j:{name}:{}", project.version);
+        unpack_module(folder, &root.join(name), &artifact, needs);
         modules += &format!("<module>{name}</module>");
     }
-    write_pom(&root, "slf4j", &format!("<packaging>pom</packaging><modules>{modules}</modules>"));
+    write_pom(&root, &format!("<packaging>pom</packaging><modules>{modules}</modules>"));
     fs::write(root.join(".gitignore"), "target\n").unwrap();
     root
+}
+
+/// A jar of sources lacks the build around it, so the module gets a plain one.
+fn unpack_module(scratch: &Path, module: &Path, artifact: &str, needs: &str) {
+    let sources = module.join("src/main/java");
+    let artifact = format!("-Dartifact={artifact}:jar:sources");
+    let into = format!("-DoutputDirectory={}", sources.display());
+    let unpack = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:unpack";
+    run(scratch, "mvn", &["--batch-mode", "--quiet", unpack, &artifact, &into]);
+    fs::remove_dir_all(sources.join("META-INF")).unwrap();
+    write_pom(module, &format!("<dependencies>{needs}</dependencies>"));
+}
+
+fn write_pom(module: &Path, rest: &str) {
+    let pom = format!(
+        "<project><modelVersion>4.0.0</modelVersion>{}{rest}<properties>\
+         <maven.compiler.source>11</maven.compiler.source>\
+         <maven.compiler.target>11</maven.compiler.target></properties></project>",
+        coordinates("audit", module.file_name().unwrap().to_str().unwrap(), "1")
+    );
+    fs::write(module.join("pom.xml"), pom).unwrap();
+}
+
+fn coordinates(group: &str, name: &str, version: &str) -> String {
+    format!("<groupId>{group}</groupId><artifactId>{name}</artifactId><version>{version}</version>")
 }
 
 pub fn run(folder: &Path, program: &str, arguments: &[&str]) {
