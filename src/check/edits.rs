@@ -7,7 +7,10 @@ use std::{
     time::Duration,
 };
 
-use bifrost_actors::memory::{Place, Presence, Task, Texts};
+use bifrost_actors::{
+    memory::{Place, Presence, Task, Texts},
+    problem::Severity,
+};
 use futures_util::future::{OptionFuture, join_all};
 use tokio::time::{Instant, timeout_at};
 
@@ -18,7 +21,7 @@ use super::{
     report::{Delivery, Terms},
     sources::{self, is_code},
     style::{self, Novelty},
-    worker,
+    wording, worker,
 };
 use crate::{
     Call, Result,
@@ -32,6 +35,8 @@ use crate::{
 pub const AUTO_BUDGET: Duration = Duration::from_secs(2);
 /// How much of that may go to linters after the type checker is done.
 const LINTER_WAIT: Duration = Duration::from_secs(1);
+/// The room for the errors that a trial finds.
+const TRIAL_BYTES: usize = 4000;
 
 /// The check of an edit that is on record, so that it is done even if the call is cancelled.
 pub struct EditCheck {
@@ -57,6 +62,22 @@ impl EditCheck {
     /// Puts `plan` on record before its commit. `None` if no language server is concerned. A check
     /// never fails: what it could not do is in its report.
     pub async fn begin(call: &Call, mode: CheckMode, dry_run: bool, plan: &Plan) -> Option<Self> {
+        let mut check = Self::without_linters(call, mode, dry_run, plan).await?;
+        if check.call.starts_servers && !check.jobs.is_empty() {
+            let began = Instant::now();
+            check.linting =
+                Some(Linting::start(&check.call, style::of_changes(&plan.changes)).await);
+            check.time_left = check.time_left.saturating_sub(began.elapsed());
+        }
+        Some(check)
+    }
+
+    async fn without_linters(
+        call: &Call,
+        mode: CheckMode,
+        dry_run: bool,
+        plan: &Plan,
+    ) -> Option<Self> {
         let began = Instant::now();
         let left = call.deadline.saturating_duration_since(began);
         let budget = match mode {
@@ -71,10 +92,6 @@ impl EditCheck {
             Self { call, mode, time_left: budget, jobs, writing, failure: None, linting: None };
         let recorded = check.record(dry_run, plan, began + budget / 2).await;
         check.failure = recorded.err().map(|error| error.to_string());
-        if starts_servers && !check.jobs.is_empty() {
-            check.linting =
-                Some(Linting::start(&check.call, style::of_changes(&plan.changes)).await);
-        }
         check.time_left = budget.saturating_sub(began.elapsed());
         (!check.jobs.is_empty() || check.failure.is_some()).then_some(check)
     }
@@ -167,6 +184,14 @@ impl Drop for EditCheck {
             job.memory.tell(move |all| _ = all.of(client, &job.checkout).ledgers.remove(&job.key));
         }
     }
+}
+
+/// Checks `plan` in memory, and lists the errors that it would cause, if any are found in time.
+pub async fn trial(call: &Call, plan: &Plan) -> Option<String> {
+    let check = EditCheck::without_linters(call, CheckMode::Full, true, plan).await?;
+    let mut errors = check.finish(None).await.introduced;
+    errors.retain(|found| found.problem.severity == Severity::Error);
+    (!errors.is_empty()).then(|| wording::list(&errors, TRIAL_BYTES).0)
 }
 
 /// Reads the changed files ahead of the worker, and says whether one has stopped parsing.

@@ -21,7 +21,7 @@ mod style;
 mod wording;
 mod worker;
 
-pub use edits::{AUTO_BUDGET, EditCheck, news};
+pub use edits::{AUTO_BUDGET, EditCheck, news, trial};
 pub use origin::{checkouts_of, note_use};
 pub use outside::{Before, OutsideEdit, after_edit, errors_left};
 pub use preparation::{Observer, warm};

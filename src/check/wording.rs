@@ -78,7 +78,7 @@ fn coverage(report: &CheckReport) -> String {
 }
 
 /// As many of `problems` as fit in `room` bytes, errors before others, with their indexes.
-fn list(problems: &[FileProblem], mut room: usize) -> (String, Vec<usize>) {
+pub fn list(problems: &[FileProblem], mut room: usize) -> (String, Vec<usize>) {
     let mut repeats = HashMap::<_, Vec<usize>>::new();
     let key = |index: usize| {
         let problem = &problems[index].problem;

@@ -32,6 +32,10 @@ pub fn resolved(path: &Path) -> PathBuf {
 /// An absolute path with its links resolved. Its last parts need not exist yet, but nothing may
 /// stand in the way of creating them.
 pub fn locate(path: &Path) -> Result<PathBuf, String> {
+    // Windows says only that such a path is not found, and so for each folder above it.
+    if path.as_os_str().len() > MAX_PATH_BYTES {
+        return Err(format!("its path is too long, at over {MAX_PATH_BYTES} bytes"));
+    }
     let located = resolved(path);
     for above in located.ancestors() {
         match fs::metadata(above) {

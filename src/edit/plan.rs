@@ -29,6 +29,8 @@ pub struct Plan {
     pub renamed: Option<(String, String)>,
     /// The edits within files only follow a move or change their layout, so they break no other.
     pub keeps_meaning: bool,
+    /// Only the type checker can tell whether it is whole, so it is tried in memory first.
+    pub needs_trial: bool,
 }
 
 /// A file that was not changed, and why.

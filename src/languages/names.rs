@@ -151,6 +151,8 @@ pub struct Rules {
     pub has_one_namespace: bool,
     /// One use can mean a member of each of several types.
     pub has_unions: bool,
+    /// A value passes for any type of its shape, and no server links the members of the two.
+    pub fits_by_shape: bool,
     /// All files share one scope, with no imports that could give a bare name another meaning.
     pub has_one_global_scope: bool,
     /// An import or a declaration brings in all that goes by its name, and nothing overloads it.
@@ -180,6 +182,7 @@ impl Rules {
         has_implicit_receiver: true,
         has_one_namespace: false,
         has_unions: false,
+        fits_by_shape: false,
         has_one_global_scope: false,
         imports_whole_names: false,
         imports_members: true,

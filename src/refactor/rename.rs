@@ -31,7 +31,7 @@ use crate::{
         locations::Location,
         target::{Target, check_length},
     },
-    syntax::words::is_word,
+    syntax::{Role, words::is_word},
 };
 
 /// The room for the unresolved lines in a refusal.
@@ -154,13 +154,28 @@ pub async fn propose(
             "the server cannot rename `{old_name}`. It may be declared outside the project."
         ));
     }
-    let plan = Plan { renamed: Some((old_name.clone(), new_name.to_owned())), ..plan };
+    let needs_trial = !force && left.is_empty() && leaves_a_like_member(&found, &renamed);
+    let plan = Plan { renamed: Some((old_name.clone(), new_name.to_owned())), needs_trial, ..plan };
     // What was unresolved has now been renamed, or is listed among the leftovers.
     let mut scope = session.scope();
     scope.drop_gaps(|gap| is_about_mentions(gap) && (left.is_empty() || unresolved.is_some()));
     scope.notes.extend(target.note.clone());
     let leftovers = Leftovers::of(&found.account, |mention| !renamed.contains(mention));
     Ok(Proposal { scope, outcome: Outcome::Plan(plan, Some(leftovers)) })
+}
+
+/// Whether another member keeps the old name, in a type or value that may stand in for the symbol's.
+fn leaves_a_like_member(found: &Found, renamed: &HashSet<Mention>) -> bool {
+    let is_member = |mention: &Mention| {
+        mention.class().is_some()
+            || matches!(
+                mention.role(),
+                Some(Role::MemberDeclaration | Role::Member { .. } | Role::Key | Role::Shorthand)
+            )
+    };
+    found.symbol.declared.document.language.rules().fits_by_shape
+        && found.symbol.nature == Nature::Member
+        && found.account.mentions().any(|it| is_member(it) && !renamed.contains(it))
 }
 
 fn is_about_mentions(gap: &Gap) -> bool {

@@ -11,8 +11,9 @@ use super::{
 };
 use crate::{
     Call, Error, Result,
-    check::CheckMode,
-    edit, paths,
+    check::{self, CheckMode},
+    edit::{self, Plan},
+    paths,
     refactor::{
         Job, Mention, Outcome, Proposal, actions,
         fixes::Fixes,
@@ -154,6 +155,9 @@ impl Tool for Refactor {
                 });
             }
         };
+        if plan.needs_trial {
+            require_sound(call, &plan).await?;
+        }
         let remaining = match leftovers {
             Some(leftovers) => {
                 Some(leftovers.after(call, &plan, Window::new(None, Some(20), call.budget)).await?)
@@ -176,6 +180,19 @@ impl Tool for Refactor {
             edit: Some(apply(&call, plan, options).await?),
             remaining,
         })
+    }
+}
+
+/// Refuses a `plan` that causes errors. What a third of the time left does not show is left to the
+/// edit's own check.
+async fn require_sound(call: &Call, plan: &Plan) -> Result<()> {
+    let left = call.deadline.saturating_duration_since(tokio::time::Instant::now());
+    match check::trial(&call.clone().with_timeout(left / 3), plan).await {
+        None => Ok(()),
+        Some(errors) => Err(Error::Refused(format!(
+            "No files were changed, as another type or value of the same shape has this member \
+             too. The change would cause:\n{errors}To make it and mend these yourself, pass `force`."
+        ))),
     }
 }
 

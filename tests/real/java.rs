@@ -135,3 +135,20 @@ fn a_fields_accessors_keep_their_names() {
     assert_has(&refactor(&project, "rename", &file, rename), &["no new problems"]);
     assert_eq!(text(&project, &file), class.replace(" message", " text"));
 }
+
+#[test]
+fn a_subclass_with_the_name_of_its_base_keeps_its_constructor() {
+    let project = two_modules();
+    let classes = |base: &str| {
+        format!(
+            "package shop;\npublic class Forms {{\n  static class {base} {{\n    {base}() {{}}\n  }}\n  \
+             static class Wide {{\n    static class Part extends Forms.{base} {{\n      \
+             Part() {{}}\n    }}\n  }}\n}}\n"
+        )
+    };
+    let file = CART.replace("Cart", "Forms");
+    project.sandbox.write(&file, classes("Part"));
+    let rename = json!({ "line": 4, "symbol": "Part", "newName": "Base" });
+    assert_has(&refactor(&project, "rename", &file, rename), &["no new problems"]);
+    assert_eq!(text(&project, &file), classes("Base"));
+}

@@ -620,3 +620,35 @@ fn an_object_that_passes_for_a_type_by_its_shape_is_not_passed_over() {
         ",
     );
 }
+
+#[test]
+fn a_constant_of_an_enumeration_is_followed_into_code_that_is_dropped() {
+    check(
+        &CLANGD,
+        "
+        //- a.c
+        #define CHECK(test)
+        typedef enum { $0«use:quick», slow } pace;
+        int f(pace p) {
+          CHECK(p == «use:quick»);
+          return «use:quick»;
+        }
+        ",
+    );
+}
+
+#[test]
+fn a_member_is_not_parted_from_its_like_in_a_type_of_the_same_shape() {
+    let source = |argument: &str| {
+        format!(
+            "//- src/a.ts\nexport interface Run {{ $0«use:depth»: number }}\n\
+             //- src/b.ts\nimport type {{ Run }} from './a';\n\
+             function deeper(of: {{ depth: number }}) {{ return of.depth + 1; }}\n\
+             export const next = (run: Run) => run.«use:depth» + deeper({argument});\n"
+        )
+    };
+    for server in [&crate::fixtures::TSC, &crate::fixtures::TSSERVER] {
+        check_refused(server, &source("run"), "level", "# src/b.ts\n    3:");
+        Case::new(server, &source("{ depth: 1 }")).check_rename();
+    }
+}

@@ -1,6 +1,9 @@
 //! Names and paths as digests. A collision only makes a check look at one file more.
 
-use std::path::Path;
+use std::{
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    path::Path,
+};
 
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -33,8 +36,9 @@ impl Word {
 }
 
 impl FileId {
+    /// Equal paths can differ in their bytes, as Windows takes either slash.
     pub fn of(file: &Path) -> Self {
-        Self(xxh3_64(file.as_os_str().as_encoded_bytes()))
+        Self(BuildHasherDefault::<DefaultHasher>::new().hash_one(file))
     }
 }
 

@@ -11,6 +11,17 @@ impl Names for Java {
         left.file.parent() == right.file.parent()
     }
 
+    /// jdtls 1.57 places the implied call of a base's constructor on the subclass's own constructor,
+    /// and renames that if the two classes have one name.
+    fn is_false_use(&self, declared: &Mention, mention: &Mention) -> bool {
+        let constructed = |it: &Mention| {
+            it.declaration().filter(|found| found.kind == Kind::Constructor)?;
+            Some(it.beside(&it.class()?.name))
+        };
+        let own = constructed(declared).unwrap_or_else(|| declared.clone());
+        own.declaration().is_some() && constructed(mention).is_some_and(|class| class != own)
+    }
+
     /// jdtls 1.57 takes the new name of a package's last part for its whole name, and may skip files.
     fn obstacle_to_rename(&self, declared: &Mention) -> Option<&'static str> {
         let is_in_path = declared.role() == Some(&Role::Foreign)

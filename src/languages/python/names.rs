@@ -21,6 +21,7 @@ impl Names for Python {
     fn rules(&self) -> Rules {
         Rules {
             has_unions: true,
+            fits_by_shape: false,
             has_implicit_receiver: false,
             has_one_namespace: true,
             has_one_global_scope: false,

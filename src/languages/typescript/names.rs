@@ -27,6 +27,7 @@ impl Names for TypeScript {
     fn rules(&self) -> Rules {
         Rules {
             has_unions: true,
+            fits_by_shape: true,
             has_implicit_receiver: false,
             imports_whole_names: true,
             imports_members: false,

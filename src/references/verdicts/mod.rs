@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::{Account, Cause, Class, Entry, Nature, Symbol, Wanted, search::Search};
 use crate::{
     languages::{Link, Mention, Overrides, Resolution, Resolver, prose},
-    syntax::{BindingKind, Import, Kind, Role, ScopeKind},
+    syntax::{BindingKind, Declaration, FILE_SCOPE, Import, Kind, Role, ScopeKind},
 };
 
 impl Search {
@@ -128,10 +128,13 @@ fn bind_to_sole_global(symbol: &Symbol, account: &mut Account) {
             .is_some_and(|_| is_bare(&entry.mention) || entry.mention.is_declaration()),
         Class::Unresolved(_) => entry.mention.is_declaration(),
     };
+    // The constants of a plain enumeration belong to the scope around it.
+    let is_at_top = |found: &Declaration| match found.kind {
+        Kind::Variant => declared.binding().is_some_and(|it| it.scope == FILE_SCOPE),
+        _ => found.parent.is_none() && found.owner.is_none(),
+    };
     let is_global = declared.document.language.rules().has_one_global_scope
-        && declared
-            .declaration()
-            .is_some_and(|found| found.parent.is_none() && found.owner.is_none());
+        && declared.declaration().is_some_and(is_at_top);
     if is_global && symbol.is_own && account.is_listed() && !account.entries.iter().any(is_rival) {
         for entry in account.entries.iter_mut().filter(|entry| is_bare(&entry.mention)) {
             entry.class = Class::Use;
