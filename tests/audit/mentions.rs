@@ -16,7 +16,7 @@ use crate::{
 const BATCH: usize = 10;
 
 /// Words that a server may give a definition for, and that nobody would rename.
-const NO_SYMBOLS: &str = "_ Self async await break constructor continue default else fn for if loop main match return self struct this while";
+const NO_SYMBOLS: &str = "_ Self async await break constructor continue default else enum fn for if loop main match return self struct this union while";
 
 crate::for_each_subject!(audit:
     python_click CLICK, python_marshmallow MARSHMALLOW, typescript_mobx MOBX,

@@ -61,7 +61,9 @@ fn audit(subject: &'static Subject) {
     // The oracle notices a move that nothing follows.
     let files = modules(&checkout);
     let largest = files.iter().max_by_key(|file| checkout.text(file).len()).unwrap();
-    std::fs::remove_file(checkout.root.join(largest)).unwrap();
+    let largest = checkout.root.join(largest);
+    let moved = largest.with_file_name("moved").with_extension(subject.extensions[0]);
+    std::fs::rename(largest, moved).unwrap();
     assert!(!checkout.errors().more_than(&before).is_empty());
 }
 

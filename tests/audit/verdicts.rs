@@ -20,7 +20,9 @@ crate::for_each_subject!(audit:
     python_click CLICK, python_marshmallow MARSHMALLOW, typescript_mobx MOBX,
     typescript_query_core QUERY_CORE, rust_walkdir WALKDIR, rust_textwrap TEXTWRAP, go_chi CHI,
     go_pflag PFLAG,
-    #[ignore = "only in the whole audit"] svelte_dataframe DATAFRAME,
+    #[ignore = "only in the whole audit"] svelte_dataframe DATAFRAME
+);
+crate::for_each_subject!(audit_small:
     #[ignore = "only in the whole audit"] python_cachetools CACHETOOLS,
     #[ignore = "only in the whole audit"] typescript_immer IMMER,
     #[ignore = "only in the whole audit"] rust_demangle DEMANGLE,
@@ -28,12 +30,20 @@ crate::for_each_subject!(audit:
 );
 
 fn audit(subject: &'static Subject) {
+    audit_changes(subject, samples(100, 3));
+}
+
+fn audit_small(subject: &'static Subject) {
+    audit_changes(subject, samples(30, 3));
+}
+
+/// Goes on until `wanted` changes have broken something.
+fn audit_changes(subject: &'static Subject, wanted: usize) {
     let checkout = subject.check_out();
     let is_go = subject.extensions == ["go"];
     let compile = || if is_go { oracles::go_compile } else { subject.compiler }(&checkout.root);
     let before = compile();
-    let (kinds, wanted, mut random) =
-        (breaks::of(subject.extensions[0]), samples(100, 3), random());
+    let (kinds, mut random) = (breaks::of(subject.extensions[0]), random());
     let (mut breaking, mut harmless, mut wrong) = (0, 0, Vec::new());
     let (sources, mut seen) = (checkout.sources(), BTreeSet::new());
     for kind in kinds.iter().cycle().skip(random.usize(..kinds.len())).take(wanted * TRIES) {
@@ -59,7 +69,7 @@ fn audit(subject: &'static Subject) {
             let is_right = |file: &&String| {
                 broken.contains(*file)
                     || is_reworded(file, &before, &after)
-                    || is_go && is_never_compiled(file, &broken)
+                    || is_go && is_never_compiled(&checkout, file, &broken)
             };
             let extra = Vec::from_iter(named.iter().filter(|file| !is_right(file)));
             if !missed.is_empty() || !extra.is_empty() || report["pending"] != 0 {
@@ -130,8 +140,12 @@ fn is_reworded(file: &str, before: &Errors, after: &Errors) -> bool {
 }
 
 /// Go compiles no package that imports a broken one, and gopls checks those too.
-fn is_never_compiled(file: &str, broken: &BTreeSet<String>) -> bool {
+fn is_never_compiled(checkout: &Checkout, file: &str, broken: &BTreeSet<String>) -> bool {
     let folder = |file: &str| file.rsplit_once('/').map(|(folder, _)| folder.to_owned());
-    let mut sources = broken.iter().filter(|other| !other.ends_with("_test.go"));
-    sources.any(|other| folder(other) != folder(file) || file.ends_with("_test.go"))
+    let external = Regex::new(r"(?m)^package \w+_test\b").unwrap();
+    let is_external_test = |file: &str| external.is_match(&checkout.text(file));
+    broken.iter().any(|other| match other.ends_with("_test.go") {
+        true => folder(other) == folder(file) && is_external_test(file) && !is_external_test(other),
+        false => folder(other) != folder(file) || file.ends_with("_test.go"),
+    })
 }
