@@ -1,19 +1,23 @@
 //! `bifrost setup`.
 
-use std::{fs, path::Path};
+use std::{fs, path::PathBuf};
 
 use serde_json::{Value, json};
 
 use crate::support::{Ran, Sandbox, assert_has};
 
-const PROGRAM: &str = env!("CARGO_BIN_EXE_bifrost");
 const VSCODE: (&str, &str) = ("vscode", ".vscode/mcp.json");
 const CODEX: (&str, &str) = ("codex", ".codex/config.toml");
+
+/// A build for Windows on another system knows its path without a drive.
+fn program() -> PathBuf {
+    std::path::absolute(env!("CARGO_BIN_EXE_bifrost")).unwrap()
+}
 
 /// `bifrost setup`, with this binary on `PATH`.
 fn command(sandbox: &Sandbox, arguments: &[&str]) -> std::process::Command {
     let mut command = sandbox.command(&[&["setup"], arguments].concat());
-    command.env("PATH", Path::new(PROGRAM).parent().unwrap());
+    command.env("PATH", program().parent().unwrap());
     command
 }
 
@@ -64,7 +68,7 @@ fn the_users_own_file_names_the_program_in_full() {
         let sandbox = Sandbox::new(&[]);
         setup(&sandbox, &[client, "--write"]).ok();
         let written = fs::read_to_string(sandbox.top.join(usual)).unwrap();
-        assert_has(&written.replace("\\\\", "\\"), &[PROGRAM]);
+        assert_has(&written.replace("\\\\", "\\"), &[program().to_str().unwrap()]);
         Ran::of(command(&sandbox, &[client, "--write"]).env(variable, &sandbox.dir)).ok();
         assert_eq!(sandbox.read(redirected), written.as_bytes());
     }

@@ -3,10 +3,8 @@ use std::{fs, path::Path};
 use serde_json::{Value, json};
 
 use crate::{
-    failure,
-    machine::Machine,
-    resolution, resolve, status,
-    support::{Mcp, Sandbox, Scripted, assert_has, assert_lacks},
+    failure, resolution, resolve, status,
+    support::{Sandbox, Scripted, assert_has, assert_lacks},
 };
 
 fn with_config(config: impl AsRef<[u8]>) -> Sandbox {
@@ -170,16 +168,18 @@ fn the_sample_is_sound() {
     assert_lacks(&servers, &["warning", "csharp"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_change_applies_from_the_next_call_and_restarts_only_its_own_family() {
-    let machine = Machine::new(&[("m.one", "def total()\n"), ("m.two", "def total()\n")]);
+    let machine =
+        crate::machine::Machine::new(&[("m.one", "def total()\n"), ("m.two", "def total()\n")]);
     machine.install("bin/own");
     let entry = |extension: &str, argument: &str| json!({ "command": "own", "args": [argument], "extensionToLanguage": { extension: "own" } });
     let configure = |argument| {
         let config = json!({ "one": entry(".one", "a"), "two": entry(".two", argument) });
         machine.sandbox.write(".lsp.json", config.to_string());
     };
-    let mcp = Mcp::start(machine.command(&["mcp"]));
+    let mcp = crate::Mcp::start(machine.command(&["mcp"]));
     let outline = |file| json!({ "operation": "documentSymbol", "filePath": file });
     assert_has(&mcp.error("lsp", outline("m.one")), &["No language server"]);
     let pids = |argument| {

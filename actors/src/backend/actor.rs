@@ -43,7 +43,7 @@ pub enum Message {
     /// Asks the server to leave.
     Stop(&'static str),
     Kill(Ending),
-    #[cfg(test)]
+    #[cfg(all(test, unix))]
     Panic,
 }
 
@@ -141,7 +141,7 @@ impl Actor for BackendActor {
             // Once the end is decided, nothing that the server still says is believed.
             Message::Received(..) if state.transport.is_none() => {}
             Message::Received(message, _room) => state.receive(*message),
-            #[cfg(test)]
+            #[cfg(all(test, unix))]
             Message::Panic => panic!("a test asked for this"),
         }
         Ok(())

@@ -280,7 +280,7 @@ impl Backend {
         self.ended().await
     }
 
-    #[cfg(test)]
+    #[cfg(all(test, unix))]
     pub(crate) fn panic(&self) {
         _ = self.0.actor.cast(Message::Panic);
     }

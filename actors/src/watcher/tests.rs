@@ -1,6 +1,8 @@
 //! The watcher against real folders, with events and without.
 
-use std::{fs, io::Write};
+use std::fs;
+#[cfg(unix)]
+use std::io::Write;
 
 use super::*;
 
