@@ -49,6 +49,7 @@ impl Search {
         let mut groups;
         (self, groups) = session.unblock(move |_| self.grouped()).await?;
         let (mut opened, mut room) = (HashMap::new(), view.open_budget());
+        let mut has_placed_argument = false;
         groups.truncate(MAX_LOOKUPS);
         for batch in groups.chunks(BATCH).take_while(|_| Instant::now() < stop) {
             let mut batch = batch.to_vec();
@@ -63,6 +64,10 @@ impl Search {
             let asked = (batch.iter().map(first))
                 .map(|target| async move { if_supported(target.ask(view, DEFINITION).await) });
             let answers = try_join_all(asked.collect::<Vec<_>>()).await?;
+            has_placed_argument |= batch.iter().zip(&answers).any(|(group, answer)| {
+                is_argument(&self.account.entries[group[0]].mention)
+                    && answer.as_ref().is_some_and(|places| self.holds_postponed(places))
+            });
             let judge = move |search: &mut Self| {
                 for (group, answer) in batch.into_iter().zip(answers) {
                     let mention = &search.account.entries[group[0]].mention;
@@ -74,7 +79,16 @@ impl Search {
             };
             self = self.unblock(judge).await?;
         }
+        // Only references tell whether a keyword argument sets a field.
+        if has_placed_argument {
+            let places = self.ask_each(&self.postponed).await?;
+            self = self.take(places, Self::spread).await?;
+        }
         self.dismiss_arguments().await?.unblock(Self::conclude).await
+    }
+
+    fn holds_postponed(&self, places: &Locations) -> bool {
+        places.files().any(|file| self.postponed.iter().any(|relative| relative.file() == file))
     }
 
     /// The unasked entries, nearest first. Those that need no lookup after all are settled.
@@ -102,7 +116,7 @@ impl Search {
     /// The class of `mention`, whose definition is at `places`. This blocks.
     fn judge(&self, mention: &Mention, places: &Locations) -> Class {
         let Self { session, symbol, account, .. } = self;
-        let is_argument = matches!(mention.role(), Some(Role::Argument { .. }));
+        let is_argument = is_argument(mention);
         let may_matter = |file: &Path| {
             is_argument
                 || session.is_own(file)
@@ -166,8 +180,7 @@ impl Search {
     /// without spelling them out.
     async fn dismiss_arguments(mut self) -> Result<Self, Fault> {
         let is_adrift = |class: &Class, mention: &Mention| {
-            *class == Class::Unresolved(Cause::Unknown)
-                && matches!(mention.role(), Some(Role::Argument { .. }))
+            *class == Class::Unresolved(Cause::Unknown) && is_argument(mention)
         };
         let declared = self.symbol.declared.clone();
         let has_any = self.account.entries.iter().any(|it| is_adrift(&it.class, &it.mention));
@@ -197,6 +210,10 @@ impl Search {
         }
         Ok(self)
     }
+}
+
+fn is_argument(mention: &Mention) -> bool {
+    matches!(mention.role(), Some(Role::Argument { .. }))
 }
 
 /// Whether the callee of the keyword `argument` passes none on.

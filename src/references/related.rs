@@ -25,6 +25,8 @@ use crate::{
 pub(super) const MAX_RELATIVES: usize = 300;
 /// How many of a member's uses are asked whether they also mean another.
 const MAX_SHARED_USES: usize = 1000;
+/// With more open mentions than this, asking for each relative's references is the quicker way.
+const MAX_POSTPONED_LOOKUPS: usize = 1000;
 
 impl Search {
     /// Adds the uses of overrides, of twins in stubs and other builds, and of embedded fields.
@@ -101,13 +103,28 @@ impl Search {
             return Ok(self);
         }
         self.cut_short(&mut relatives);
-        let places = self.ask_each(&relatives).await?;
         for relative in &relatives {
             self.account.add_use(relative);
         }
         self.symbol.declarations.extend(relatives.clone());
+        if self.prefers_lookups() {
+            self.postponed.extend(relatives);
+            return self.unblock(Self::spread).await;
+        }
+        let places = self.ask_each(&relatives).await?;
         self.relatives.extend(relatives);
         self.take(places, Self::spread).await
+    }
+
+    /// References to each override search the whole project, where a lookup reads one file. A
+    /// rename needs the server's own answers.
+    fn prefers_lookups(&self) -> bool {
+        let unasked = self.account.entries.iter().filter(|entry| entry.is_unasked());
+        self.wanted != Wanted::Renamed
+            && self.symbol.nature == Nature::Member
+            && self.symbol.declared.document.language.rules().overrides == Overrides::Bases
+            && unasked.count() <= MAX_POSTPONED_LOOKUPS
+            && self.unasked_files().len() <= self.session.view.open_budget()
     }
 
     /// Leaves in `candidates` those that there is room for, and notes the files of the others.

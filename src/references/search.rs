@@ -27,6 +27,8 @@ pub(super) struct Search {
     pub resolver: Box<dyn Resolver>,
     /// The related symbols that the server has been asked about, beside the origin.
     pub relatives: Vec<Mention>,
+    /// The related symbols whose uses are left to the lookups.
+    pub postponed: Vec<Mention>,
     /// What the server has answered.
     pub places: Locations,
     /// The mentions at `places`.
@@ -41,6 +43,7 @@ impl Search {
             resolver: origin.document.language.resolver(&session.site.tree),
             account: Account::default(),
             relatives: Vec::new(),
+            postponed: Vec::new(),
             places: Locations::default(),
             answered: HashSet::new(),
             symbol,

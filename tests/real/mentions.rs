@@ -652,3 +652,28 @@ fn a_member_is_not_parted_from_its_like_in_a_type_of_the_same_shape() {
         Case::new(server, &source("{ depth: 1 }")).check_rename();
     }
 }
+
+#[test]
+fn a_field_that_a_subclass_declares_again_has_the_uses_of_both() {
+    check(
+        &PYRIGHT,
+        "
+        //- base.py
+        from dataclasses import dataclass
+        @dataclass
+        class Base:
+            $0«use:size»: int = 1
+        //- kid.py
+        from dataclasses import dataclass
+        from base import Base
+        @dataclass
+        class Kid(Base):
+            «use:size»: int = 2
+        class Other:
+            size = 3
+        //- user.py
+        from kid import Kid, Other
+        print(Kid(«use:size»=4).«use:size», Other().size)
+        ",
+    );
+}
