@@ -190,11 +190,12 @@ fn systems_in_name(file: &Path) -> impl Iterator<Item = &str> {
     stem.split('_').skip(1).filter(|part| is_system(part))
 }
 
-/// Whether `name` is Go's for an operating system or a processor.
+/// Whether Go reserves `name` for an operating system or a processor, even one with no port.
 pub fn is_system(name: &str) -> bool {
     const SYSTEMS: &str = "\
-        aix android darwin dragonfly freebsd illumos ios js linux netbsd openbsd plan9 solaris \
-        wasip1 windows zos 386 amd64 arm arm64 loong64 mips mips64 mips64le mipsle ppc64 ppc64le \
-        riscv64 s390x wasm";
+        aix android darwin dragonfly freebsd hurd illumos ios js linux nacl netbsd openbsd plan9 \
+        solaris wasip1 windows zos 386 amd64 amd64p32 arm arm64 arm64be armbe loong64 mips mips64 \
+        mips64le mips64p32 mips64p32le mipsle ppc ppc64 ppc64le riscv riscv64 s390 s390x sparc \
+        sparc64 wasm";
     SYSTEMS.split(' ').any(|system| system == name)
 }

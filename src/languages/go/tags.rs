@@ -98,3 +98,18 @@ fn declared(file: &Path, matters: impl Fn(&str) -> bool) -> Vec<String> {
     let names = names.filter(|name| !matches!(name.split('.').next(), Some("init" | "_")));
     names.map(|name| format!("{is_tests} {name}")).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_system_with_no_port_is_no_tag_of_the_project() {
+        let root = tempfile::tempdir().unwrap();
+        for tag in ["hurd", "sparc64", "slow"] {
+            let text = format!("//go:build {tag}\n\npackage a\n\nconst {tag} = 1\n");
+            std::fs::write(root.path().join(format!("{tag}.go")), text).unwrap();
+        }
+        assert_eq!(Vec::from_iter(additive(root.path())), ["slow"]);
+    }
+}
