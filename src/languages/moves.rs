@@ -1,15 +1,15 @@
 //! What it takes to keep a language's imports right when files and declarations move.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeSet, HashMap},
     path::{Component, Path, PathBuf},
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, OnceLock},
 };
 
 use bifrost_actors::{backend::Source, lock, text::Text};
 
 use super::{Document, Mention, Resolution, Resolver};
-use crate::syntax::{Import, Item, Role, Span, TextKind};
+use crate::syntax::{Facts, Import, Item, Role, Span, TextKind};
 
 /// A span of a text, and what takes its place.
 pub type Edit = (Span, String);
@@ -111,6 +111,19 @@ pub trait DeclarationMover: Sync {
         Vec::new()
     }
 
+    /// Whether the decorator with this dotted `path` does no more than wrap or describe its target.
+    fn is_inert(&self, path: &str) -> bool;
+
+    /// The imported names that the code at `span` uses without spelling them.
+    fn implied(&self, _document: &Arc<Document>, _span: &Span) -> Vec<Mention> {
+        Vec::new()
+    }
+
+    /// What keeps a file a module once it imports and exports nothing.
+    fn empty_module(&self) -> &'static str {
+        ""
+    }
+
     /// What stands between two top-level declarations.
     fn separator(&self) -> &'static str;
 }
@@ -160,17 +173,38 @@ impl Relocation {
 /// The sources of one language as they are on disk, read on demand.
 pub struct Sources {
     pub tree: PathBuf,
+    /// The files that may refer to what is changed.
+    pub candidates: Vec<PathBuf>,
     resolver: Box<dyn Resolver>,
     documents: Mutex<HashMap<PathBuf, Arc<Document>>>,
+    imported: OnceLock<BTreeSet<String>>,
 }
 
 impl Sources {
-    pub fn new(language: &dyn super::Language, tree: &Path) -> Self {
+    pub fn new(language: &dyn super::Language, tree: &Path, candidates: Vec<PathBuf>) -> Self {
         Self {
             tree: tree.to_owned(),
+            candidates,
             resolver: language.resolver(tree),
             documents: Mutex::default(),
+            imported: OnceLock::new(),
         }
+    }
+
+    /// The candidates that can be read. This blocks.
+    pub fn others(&self) -> impl Iterator<Item = Arc<Document>> {
+        self.candidates.iter().filter_map(|file| self.get(file))
+    }
+
+    /// What the candidates import: each module as it is written, a dot, and any name taken from it.
+    pub fn imported(&self) -> &BTreeSet<String> {
+        let written = |document: Arc<Document>| {
+            Vec::from_iter(document.facts.imports.iter().map(|import| {
+                let name = import.item.name().map_or("", |name| document.at(name));
+                format!("{}.{name}", import.module)
+            }))
+        };
+        self.imported.get_or_init(|| self.others().flat_map(written).collect())
     }
 
     /// This blocks.
@@ -195,10 +229,10 @@ impl Sources {
         }
     }
 
-    /// Whether one of `others` may take from `document` the `name` that it only imports.
-    pub fn is_passed_on(&self, document: &Document, name: &str, others: &[PathBuf]) -> bool {
+    /// Whether a candidate may take from `document` the `name` that it only imports.
+    pub fn is_passed_on(&self, document: &Document, name: &str) -> bool {
         let module = document.language.module_name(&document.file);
-        let others = others.iter().filter(|_| document.language.passes_on_imports());
+        let others = self.candidates.iter().filter(|_| document.language.passes_on_imports());
         let others = others.filter(|other| **other != document.file);
         others.filter_map(|file| self.get(file)).any(|other| {
             let leads_here = |import: &Import| self.files(&other, import).contains(&document.file);
@@ -216,9 +250,13 @@ impl Sources {
 
 /// Whether `document` parses, and would not after `edits`. This blocks.
 pub fn is_broken_by(document: &Document, edits: &[Edit]) -> bool {
-    if edits.is_empty() || !document.facts.unparsed.is_empty() {
-        return false;
-    }
+    !edits.is_empty()
+        && document.facts.unparsed.is_empty()
+        && !facts_after(document, edits).unparsed.is_empty()
+}
+
+/// The facts that `document` has once `edits` are made. This blocks.
+pub fn facts_after(document: &Document, edits: &[Edit]) -> Arc<Facts> {
     let mut edits = Vec::from_iter(edits);
     edits.sort_by_key(|(span, _)| (span.start, span.end));
     let (mut text, mut at) = (String::new(), 0);
@@ -227,7 +265,18 @@ pub fn is_broken_by(document: &Document, edits: &[Edit]) -> bool {
         at = span.end;
     }
     text.push_str(document.at(&(at..document.source().len())));
-    !document.language.facts(&document.file, &Arc::new(Text::new(text))).unparsed.is_empty()
+    document.language.facts(&document.file, &Arc::new(Text::new(text)))
+}
+
+/// Whether an operator such as `=`, `+=` or `++` gives `target` a value.
+pub fn is_assigned(target: &Mention) -> bool {
+    let text = target.document.source();
+    let (before, after) =
+        (text[..target.span.start].trim_end(), text[target.span.end..].trim_start());
+    let rest = after.trim_start_matches(['+', '-', '*', '/', '%', '|', '&', '^', '?', '<', '>']);
+    let is_comparison = ["==", "=>", "<=", ">="].iter().any(|sign| after.starts_with(sign));
+    rest.starts_with('=') && !is_comparison
+        || ["++", "--"].iter().any(|step| before.ends_with(step) || after.starts_with(step))
 }
 
 /// The statements that take all of `taken`, which is sorted.

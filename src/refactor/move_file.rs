@@ -163,9 +163,9 @@ impl Move {
 
         let (word, count) = (name.clone(), found.files.len());
         let follow = move || {
-            let sources = Sources::new(language, &tree);
+            let sources = Sources::new(language, &tree, found.files);
             let documents: Vec<_> =
-                found.files.par_iter().filter_map(|file| sources.get(file)).collect();
+                sources.candidates.par_iter().filter_map(|file| sources.get(file)).collect();
             let is_unread = |it: &&Arc<Document>| {
                 languages::find(&it.file).is_some()
                     && it.mentions(&word).any(|mention| !it.is_parsed(&mention.span))

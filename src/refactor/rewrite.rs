@@ -7,8 +7,8 @@ use crate::{
     languages::{
         Document,
         moves::{
-            DeclarationMover, Doubt, Edit, Taken, indentation, is_broken_by, next_line,
-            statement_break, statements, without_items,
+            DeclarationMover, Doubt, Edit, Taken, facts_after, indentation, is_broken_by,
+            next_line, statement_break, statements, without_items,
         },
     },
     syntax::{Import, Item, Span},
@@ -92,6 +92,11 @@ impl Rewrite {
         if is_broken_by(document, &self.edits) {
             let name = document.file.file_name().unwrap_or_default().display();
             return Err(format!("{name} would no longer parse"));
+        }
+        if !document.facts.is_script && facts_after(document, &self.edits).is_script {
+            let (end, mark) = (document.source().len(), mover.empty_module());
+            let gap = if document.source().ends_with('\n') { "" } else { "\n" };
+            self.edits.push((end..end, format!("{gap}{mark}")));
         }
         Ok(Step::Rewrite(self.document, self.edits))
     }

@@ -113,8 +113,8 @@ async fn passed_on(
     let others = search::files_mentioning(call, &site.tree, &names, &extensions).await?.files;
     let (document, tree) = (document.clone(), site.tree.clone());
     blocking(move || {
-        let sources = Sources::new(document.language, &tree);
-        names.into_iter().filter(|name| sources.is_passed_on(&document, name, &others)).collect()
+        let sources = Sources::new(document.language, &tree, others);
+        names.into_iter().filter(|name| sources.is_passed_on(&document, name)).collect()
     })
     .await
 }

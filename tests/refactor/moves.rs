@@ -564,3 +564,119 @@ fn a_declaration_for_one_platform_takes_its_assertion_along() {
     );
     check_refused(&before, "moveSymbol a.py -s x --new-name t.py", "asserts a platform");
 }
+
+#[test]
+fn a_folder_that_is_imported_through_is_a_package_without_its_own_file() {
+    let source = "
+        //- app/main.py
+        from app.services.orders import total
+        //- app/services/tax.py
+        RATE = 1
+        //- app/services/orders.py
+        from .tax import RATE
+        def total(): return RATE
+        ";
+    check(
+        source,
+        "moveSymbol app/services/orders.py -s total --new-name app/services/pricing.py",
+        "//- app/main.py\nfrom app.services.pricing import total\n",
+    );
+    check(
+        source,
+        "moveFile app/services/orders.py --new-name app/core/orders.py",
+        "//- app/core/orders.py\nfrom ..services.tax import RATE\ndef total(): return RATE\n",
+    );
+    check(
+        "//- tests/helpers.py\nx = 1\n//- tests/test_a.py\nfrom helpers import x\n",
+        "moveSymbol tests/helpers.py -s x --new-name tests/data.py",
+        "//- tests/test_a.py\nfrom data import x\n",
+    );
+}
+
+#[test]
+fn a_declaration_that_rests_on_its_module_as_it_runs_stays() {
+    let reader = "//- r.py\nimport a\nprint(a.x)\n";
+    let patcher = format!("{reader}//- t.py\npatch('a.x')\n");
+    let barrel = "//- c.js\nexport const y = 2;\n//- i.js\nexport * from './a.js';\nexport * from './c.js';\n";
+    for (from, text, others, reason) in [
+        ("a.py", "import os\nload()\nx = os.getenv('X')\n", "", "line 2 may set up what it reads"),
+        ("a.js", "import './e.js';\nexport const x = process.env.X;\n", "", "line 1 may set up"),
+        ("a.py", "import sys\nsys.path.append('s')\nimport m\ndef x(): m.f()\n", "", "`m` needs"),
+        ("a.py", "x = 0\n", "//- u.py\nimport a as k\nk.x += 1\n", "replaces it in its module"),
+        ("a.py", "x = 0\n", &patcher, "replaces it in its module"),
+        ("a.py", "app = App()\n@app.route('/')\ndef x(): ...\n", "", "cycle"),
+        ("a.js", "const y = 1;\nexport const x = () => y;\n", barrel, "i.js passes on another"),
+        ("a.py", "x = 0\n", "//- b/__init__.py\n", "b/__init__.py"),
+        ("a.js", "export const x = 0;\n", "//- b/index.js\n", "b/index.js"),
+    ] {
+        let arguments = format!("moveSymbol {from} -s x --new-name {}", from.replace('a', "b"));
+        check_refused(&format!("//- {from}\n{text}{others}"), &arguments, reason);
+    }
+}
+
+#[test]
+fn a_move_keeps_what_the_code_needs_without_naming_it() {
+    let result = check(
+        "//- conftest.py\nimport pytest\n@pytest.fixture\ndef x(): ...\n",
+        "moveSymbol conftest.py -s x --new-name b.py",
+        "//- conftest.py\nfrom b import x as x\n",
+    );
+    assert_has(&result, &["a decorator may register it"]);
+    check(
+        "//- a.py\nx = 1\n//- u.py\nimport sys\nUP = '..'\nsys.path.append(UP)\nimport a\nprint(a.x, a.y)\n",
+        "moveSymbol a.py -s x --new-name b.py",
+        "//- u.py\nimport sys\nUP = '..'\nsys.path.append(UP)\nimport a\nfrom b import x\nprint(x, a.y)\n",
+    );
+    check(
+        "//- a.ts\nexport const x = 1;\n//- i.ts\nexport * from './a';\n",
+        "moveSymbol a.ts -s x --new-name b.ts",
+        "//- a.ts\nexport {};\n",
+    );
+
+    let (import, x, y) = (
+        "import React from 'react';\n",
+        "export const x = <p />;\n",
+        "export const y = <i></i>;\n",
+    );
+    let (source, arguments) =
+        (format!("//- a.tsx\n{import}{x}{y}"), "moveSymbol a.tsx -s x --new-name b.tsx");
+    check(&source, arguments, &format!("//- a.tsx\n{import}{y}//- b.tsx\n{import}\n{x}"));
+    let automatic = "//- tsconfig.json\n{ \"compilerOptions\": { \"jsx\": \"react-jsx\" } }\n";
+    check(&(source + automatic), arguments, &format!("//- b.tsx\n{x}"));
+}
+
+#[test]
+fn a_specifier_follows_a_change_of_extension() {
+    for (from, to, old, new) in [
+        ("a.js", "a.cjs", "./a", "./a.cjs"),
+        ("a.ts", "a.mts", "./a.js", "./a.mjs"),
+        ("a.js", "b.ts", "./a.js", "./b.js"),
+        ("a.ts", "b.tsx", "./a", "./b"),
+    ] {
+        check(
+            &format!("//- {from}\n//- u.ts\nimport '{old}';\n"),
+            &format!("moveFile {from} --new-name {to}"),
+            &format!("//- u.ts\nimport '{new}';\n"),
+        );
+    }
+}
+
+#[test]
+fn a_file_does_not_move_to_where_its_users_would_lose_it() {
+    check_refused("//- a.py\n", "moveFile a.py --new-name random.py", "standard library");
+    check(
+        "//- p/__init__.py\n//- p/a.py\n",
+        "moveFile p/a.py --new-name p/random.py",
+        "//- p/random.py\n",
+    );
+    check_refused(
+        "//- a.py\n//- u.py\nimport a\ndef f(lib): a.g()\n",
+        "moveFile a.py --new-name lib/a.py",
+        "`lib` means something else in u.py",
+    );
+    check_refused(
+        "//- go.mod\nmodule m\n//- s/s.go\npackage s\n//- m.go\npackage m\nimport \"m/s\"\n",
+        "moveFile s --new-name api/internal/s",
+        "`internal` would keep m.go from m/s",
+    );
+}

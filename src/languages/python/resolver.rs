@@ -121,9 +121,7 @@ impl Modules {
             };
             let Some(roots) = index.get(*top) else { return Resolution::Dependency };
             let is_root = |root: &&PathBuf| {
-                let is_project =
-                    root.ends_with("src") || MANIFESTS.iter().any(|own| root.join(own).is_file());
-                !is_package(root) && (is_project || is_package(&root.join(top)))
+                !is_package(root) && (is_project(root) || is_package(&root.join(top)))
             };
             modules = found(&mut roots.iter().filter(is_root));
             is_namespace |= modules.iter().any(Vec::is_empty);
@@ -161,6 +159,11 @@ fn module_files(path: &Path) -> Vec<PathBuf> {
 fn sources(stem: &Path) -> Vec<PathBuf> {
     let files = ["py", "pyi"].map(|extension| stem.with_added_extension(extension));
     files.into_iter().filter(|file| file.is_file()).collect()
+}
+
+/// Whether `folder` is of a kind that is put on the search path.
+pub(super) fn is_project(folder: &Path) -> bool {
+    folder.ends_with("src") || MANIFESTS.iter().any(|own| folder.join(own).is_file())
 }
 
 fn is_package(folder: &Path) -> bool {

@@ -106,7 +106,8 @@ const BIOME: Server = Server {
 
 /// The configuration in `folder` with one of `names`, and the project's files that it draws on.
 fn configuration(folder: &Path, names: &[&str]) -> Vec<PathBuf> {
-    let sources = Sources::new(&super::TypeScript, project_repository(folder).unwrap_or(folder));
+    let tree = project_repository(folder).unwrap_or(folder);
+    let sources = Sources::new(&super::TypeScript, tree, Vec::new());
     let drawn_on = |file: &Path| {
         if let Some(settings) = settings_in(file, &[]) {
             let named = ["extends", "plugins", "jsPlugins"].map(|key| &settings[key]);

@@ -3,6 +3,7 @@
 
 mod arrival;
 mod cycles;
+mod effects;
 mod source;
 mod users;
 
@@ -80,6 +81,13 @@ pub async fn propose(
     } else if paths::is_too_broad(&site.tree) {
         return Err(refuse("it is in no project"));
     }
+    let rivals = language.mover().filter(|_| !to.exists()).map(|mover| mover.rivals(&to));
+    if let Some(rival) = rivals.iter().flatten().find(|rival| rival.is_file()) {
+        return Err(refuse(&format!(
+            "imports could not tell the new file from {}",
+            call.shown(rival)
+        )));
+    }
     // A file may reach it by its name, or by taking all of its module.
     let words =
         [Some(name.clone()), language.module_name(file)].into_iter().flatten().collect::<Vec<_>>();
@@ -94,7 +102,7 @@ pub async fn propose(
 
     let (from, tree, wanted) = (file.to_owned(), site.tree.clone(), name.clone());
     let work = move || {
-        let sources = Sources::new(language, &tree);
+        let sources = Sources::new(language, &tree, found.files);
         let source = sources.get(&from).ok_or("its file cannot be read")?;
         let destination = match to.exists() {
             true => sources.get(&to).ok_or("the destination cannot be read")?,
@@ -103,8 +111,8 @@ pub async fn propose(
         if source.facts.declarations.iter().any(|it| it.is_implicit) {
             return Err("its file is a component".to_owned());
         }
-        let moved = Moved::of(&source, &wanted)?;
-        Move { mover, sources, moved, destination }.steps(&found.files)
+        let moved = Moved::of(&source, &wanted, mover)?;
+        Move { mover, sources, moved, destination }.steps()
     };
     let (steps, notes) = blocking(work).await?.map_err(|doubt| refuse(&doubt))?;
     scope.notes.extend(notes);
@@ -114,8 +122,8 @@ pub async fn propose(
 }
 
 impl Move {
-    /// The steps of the move and notes on it. Its users are among `candidates`. This blocks.
-    fn steps(&self, candidates: &[PathBuf]) -> Result<(Vec<Step>, Vec<String>), Doubt> {
+    /// The steps of the move and notes on it. This blocks.
+    fn steps(&self) -> Result<(Vec<Step>, Vec<String>), Doubt> {
         let (source, destination, name) =
             (&self.moved.declared.document, &self.destination, self.moved.name());
         let has_twin =
@@ -126,17 +134,19 @@ impl Move {
             return Err("the destination does not parse".into());
         }
         self.check_fit()?;
-        let mut others = candidates.iter().filter_map(|file| self.sources.get(file));
-        if others.any(|other| self.mover.mocks(&self.sources, &other, &source.file)) {
+        self.check_set_up()?;
+        if self.sources.others().any(|other| self.mover.mocks(&self.sources, &other, &source.file))
+        {
             return Err("a test mocks its module, and the mock would not follow it".into());
         }
         let (mut old, mut new) = (Rewrite::of(source), Rewrite::of(destination));
         if destination.facts.imports.is_empty() {
             new.like = source.clone();
         }
-        let users = self.users(candidates, &mut new)?;
+        let mut users = self.users(&mut new)?;
         let needs = self.needs(&mut old, &mut new)?;
-        if let Some(patched) = self.patched(candidates) {
+        let mut used = self.moved.free_names().into_values().map(|uses| uses[0].name().to_owned());
+        if let Some(patched) = used.find(|name| self.is_patched(name)) {
             return Err(format!("it uses `{patched}`, which another file replaces in its module"));
         }
         if !users.rewrites.is_empty() && self.moved.is_completed_later(self.mover) {
@@ -144,6 +154,12 @@ impl Move {
                         longer load that"
                 .into());
         }
+        let reason = match users.takes_all {
+            true => "some files take that module whole",
+            false => "a decorator may register it when that file is loaded",
+        };
+        users.takes_all |=
+            self.may_be_registered() && (self.shares_imports() || self.moved.is_exported());
         let kept = self.moved.uses_left();
         let is_kept = !kept.is_empty() || users.takes_all;
         if !is_kept && users.rewrites.is_empty() && self.has_effect() {
@@ -168,11 +184,9 @@ impl Move {
                     it.is_export || it.local != name || !self.moved.uses_left().is_empty()
                 });
             }
-            notes.push(format!(
-                "Its old file passes `{name}` on, as some files take that module whole."
-            ));
+            notes.push(format!("Its old file passes `{name}` on, as {reason}."));
         }
-        self.drop_unused_imports(candidates, &mut old);
+        self.drop_unused_imports(&mut old);
         old.edits.extend(self.moved.removals());
         self.add_code(&mut new, is_kept || !users.rewrites.is_empty())?;
 

@@ -8,10 +8,7 @@ use crate::{
         Document, Mention,
         moves::{DeclarationMover, Doubt, Edit, Part, Taken, Timing, indentation, next_line},
     },
-    syntax::{
-        Binding, FILE_SCOPE, Item, Role, Span, TextKind, TextSpan,
-        words::{is_word, word_around},
-    },
+    syntax::{Binding, FILE_SCOPE, Item, Role, Span, TextKind},
 };
 
 pub struct Moved {
@@ -20,10 +17,16 @@ pub struct Moved {
     pub names: Vec<Mention>,
     /// The whole lines of each.
     spans: Vec<Span>,
+    /// The imported names that it uses without spelling them.
+    implied: Vec<Mention>,
 }
 
 impl Moved {
-    pub fn of(document: &Arc<Document>, name: &str) -> Result<Self, Doubt> {
+    pub fn of(
+        document: &Arc<Document>,
+        name: &str,
+        mover: &dyn DeclarationMover,
+    ) -> Result<Self, Doubt> {
         let (text, facts) = (document.source(), &document.facts);
         if !facts.unparsed.is_empty() {
             return Err("its file does not parse".into());
@@ -37,7 +40,8 @@ impl Moved {
             .clone();
         let spans: Vec<_> =
             own.iter().map(|it| it.span.start..next_line(text, it.span.end.max(1) - 1)).collect();
-        let moved = Self { declared, names, spans };
+        let implied = spans.iter().flat_map(|span| mover.implied(document, span)).collect();
+        let moved = Self { declared, names, spans, implied };
         let is_other = |it: &&crate::syntax::Declaration| document.at(&it.name) != name;
         if own.iter().any(|it| indentation(text, it.span.start) != Some("")) {
             Err("it is declared inside another statement".into())
@@ -126,11 +130,25 @@ impl Moved {
         parts.collect::<Vec<_>>().join(separator)
     }
 
+    pub fn identifiers(&self) -> impl Iterator<Item = Mention> {
+        let document = &self.declared.document;
+        let inside = document.facts.identifiers.iter().filter(|it| self.holds(it.span.start));
+        inside.map(|identifier| document.mention(&identifier.span))
+    }
+
+    /// The parts of its file that stay.
+    fn rest(&self) -> impl Iterator<Item = Span> {
+        let starts = [0].into_iter().chain(self.spans.iter().map(|span| span.end));
+        let ends = self.spans.iter().map(|span| span.start);
+        starts
+            .zip(ends.chain([self.declared.document.source().len()]))
+            .map(|(start, end)| start..end)
+    }
+
     /// The names in the code that mean something at the top of its file, by where that is bound.
     pub fn free_names(&self) -> BTreeMap<usize, Vec<Mention>> {
-        let (document, mut free) = (&self.declared.document, BTreeMap::<_, Vec<_>>::new());
-        let inside = document.facts.identifiers.iter().filter(|it| self.holds(it.span.start));
-        for mention in inside.map(|identifier| document.mention(&identifier.span)) {
+        let mut free = BTreeMap::<_, Vec<_>>::new();
+        for mention in self.identifiers().chain(self.implied.clone()) {
             let outside =
                 top_binding(&mention).map(|it| it.name.start).filter(|at| !self.holds(*at));
             outside.into_iter().for_each(|at| free.entry(at).or_default().push(mention.clone()));
@@ -212,11 +230,12 @@ impl Move {
                     .exports
                     .iter()
                     .any(|it| it.item.name().is_some_and(|it| source.at(it) == declared.name()));
-                old.edits.extend(
-                    all.iter()
-                        .filter(|_| !is_listed)
-                        .filter_map(|it| self.mover.export(&source.mention(&it.name))),
-                );
+                let unlisted = all.iter().filter(|_| !is_listed);
+                for export in unlisted.filter_map(|it| self.mover.export(&source.mention(&it.name)))
+                {
+                    self.check_new_export(declared.name())?;
+                    old.edits.push(export);
+                }
             }
             for need in own {
                 needs.extend(self.unless_there(need, new)?);
@@ -292,51 +311,11 @@ impl Move {
         Ok(Some(need))
     }
 
-    /// A name that the code uses, and that one of `others` seems to replace in the old module, as a
-    /// test does with a mock. The moved code would go on using the original.
-    pub(super) fn patched(&self, others: &[PathBuf]) -> Option<String> {
+    /// Drops the imports that only the moved code used, unless others may take them from its file.
+    pub(super) fn drop_unused_imports(&self, old: &mut Rewrite) {
         let source = &self.moved.declared.document;
-        let module = source.language.module_name(&source.file).filter(|_| self.shares_imports())?;
-        let is_patch = |it: Mention| {
-            let text = it.document.source();
-            let before =
-                text[..it.span.start].trim_end_matches(['"', '\'', ',', '.', ' ', '\r', '\n']);
-            let after = text[it.span.end..].trim_start();
-            // In `size: cart.Size = 1` it is only a type.
-            let lead = before.trim_end_matches(|it| is_word(it) || it == '.').trim_end();
-            let is_type = lead.ends_with(':') && !text[lead.len()..it.span.start].contains('\n');
-            let is_assigned = after.starts_with('=') && !after.starts_with("==") && !is_type;
-            let is_path = |string: &TextSpan| {
-                string.kind == TextKind::String
-                    && string.span.end == it.span.end
-                    && it.document.at(&string.span).chars().all(|it| is_word(it) || it == '.')
-            };
-            text[word_around(text, before.len())] == *module
-                && (it.document.facts.text_at(it.span.start).is_some_and(is_path)
-                    || is_assigned && it.identifier().is_some())
-        };
-        let others: Vec<_> = others.iter().filter_map(|file| self.sources.get(file)).collect();
-        let mut names = self.moved.free_names().into_values().map(|uses| uses[0].name().to_owned());
-        names.find(|name| others.iter().any(|other| other.mentions(name).any(is_patch)))
-    }
-
-    /// Whether loading the code calls something, as a decorator that registers it does.
-    pub(super) fn has_effect(&self) -> bool {
-        let uses = self.moved.free_names().into_values().flatten();
-        let is_own = |it: &Mention| {
-            it.imported_by()
-                .is_none_or(|import| !self.sources.files(&it.document, import).is_empty())
-        };
-        let is_called =
-            |it: &Mention| it.is_call() || it.document.source()[..it.span.start].ends_with('@');
-        uses.into_iter()
-            .any(|it| is_called(&it) && is_own(&it) && self.mover.timing(&it) == Timing::Load)
-    }
-
-    /// Drops the imports that only the moved code used, unless one of `others` may take them from
-    /// its file.
-    pub(super) fn drop_unused_imports(&self, others: &[PathBuf], old: &mut Rewrite) {
-        let source = &self.moved.declared.document;
+        let implied =
+            Vec::from_iter(self.moved.rest().flat_map(|it| self.mover.implied(source, &it)));
         for uses in self.moved.free_names().into_values() {
             let name = uses[0].name();
             let is_used = |it: Mention| {
@@ -348,7 +327,8 @@ impl Move {
             let bindings = source.facts.bindings_in(source.source(), name, FILE_SCOPE);
             if self.copied_imports(name).is_some()
                 && !source.mentions(name).any(is_used)
-                && !self.sources.is_passed_on(source, name, others)
+                && implied.iter().all(|it| it.name() != name)
+                && !self.sources.is_passed_on(source, name)
             {
                 let is_it = |it: &crate::syntax::Import| {
                     bindings.iter().any(|binding| it.local.as_ref() == Some(&binding.name))

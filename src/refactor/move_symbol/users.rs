@@ -1,6 +1,6 @@
 //! Makes the users of a moved declaration take it from its new file.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{collections::BTreeSet, sync::Arc};
 
 use rayon::prelude::*;
 
@@ -8,7 +8,7 @@ use super::{Move, Rewrite};
 use crate::{
     languages::{
         Document, Mention,
-        moves::{Doubt, Edit, Taken},
+        moves::{Doubt, Edit, Taken, way},
     },
     syntax::{Import, Item, Role, TextKind, words::is_word},
 };
@@ -21,10 +21,10 @@ pub struct Users {
 }
 
 impl Move {
-    /// The changes to those of `candidates` that use the declaration. The destination's go to `new`.
-    pub(super) fn users(&self, candidates: &[PathBuf], new: &mut Rewrite) -> Result<Users, Doubt> {
+    /// The changes to the files that use the declaration. The destination's go to `new`.
+    pub(super) fn users(&self, new: &mut Rewrite) -> Result<Users, Doubt> {
         let (source, name) = (&self.moved.declared.document, self.moved.name());
-        let mut users = Users::default();
+        let (mut users, candidates) = (Users::default(), &self.sources.candidates);
         let documents: Vec<_> = candidates.par_iter().map(|file| self.sources.get(file)).collect();
         for (file, document) in candidates.iter().zip(documents) {
             let shown = || file.strip_prefix(&self.sources.tree).unwrap_or(file).display();
@@ -32,10 +32,10 @@ impl Move {
             if document.mentions(name).any(|it| !document.is_parsed(&it.span)) {
                 return Err(format!("{} may use it and does not parse", shown()));
             } else if *file == self.destination.file {
-                self.follow(new, candidates, &mut users.takes_all)?;
+                self.follow(new, &mut users.takes_all)?;
             } else if *file != source.file {
                 let mut rewrite = Rewrite::of(&document);
-                self.follow(&mut rewrite, candidates, &mut users.takes_all)?;
+                self.follow(&mut rewrite, &mut users.takes_all)?;
                 users.rewrites.extend((!rewrite.is_empty()).then_some(rewrite));
             }
         }
@@ -47,12 +47,7 @@ impl Move {
         Ok(users)
     }
 
-    fn follow(
-        &self,
-        user: &mut Rewrite,
-        others: &[PathBuf],
-        takes_all: &mut bool,
-    ) -> Result<(), Doubt> {
+    fn follow(&self, user: &mut Rewrite, takes_all: &mut bool) -> Result<(), Doubt> {
         let (document, source, name) =
             (user.document.clone(), &self.moved.declared.document, self.moved.name());
         let is_destination = document.file == self.destination.file;
@@ -112,7 +107,7 @@ impl Move {
                             .filter(|it| !import.span.contains(&it.span.start))
                             .count()
                             == rewritten
-                        && !self.sources.is_passed_on(&document, local, others)
+                        && !self.sources.is_passed_on(&document, local)
                     {
                         user.replaced.push((index, None));
                     }
@@ -123,6 +118,39 @@ impl Move {
         }
         user.edits.extend(self.in_strings(&document));
         Ok(())
+    }
+
+    /// Refuses to have the old file export `name` if a file passes on all of it, and all of another
+    /// that has that name.
+    pub(super) fn check_new_export(&self, name: &str) -> Result<(), Doubt> {
+        let source = &self.moved.declared.document;
+        for barrel in self.sources.others() {
+            let mut next = self.passed_on_whole(&barrel);
+            let mut seen = BTreeSet::from([source.file.clone()]);
+            if next.iter().all(|it| it.file != source.file) {
+                continue;
+            }
+            while let Some(other) = next.pop() {
+                let mut names = other.facts.exports.iter().filter_map(|it| it.item.name());
+                if !seen.insert(other.file.clone()) {
+                    continue;
+                } else if names.any(|it| other.at(it) == name) {
+                    let shown = way(&self.sources.tree, &barrel.file);
+                    return Err(format!("it needs `{name}`, and {shown} passes on another"));
+                }
+                next.extend(self.passed_on_whole(&other));
+            }
+        }
+        Ok(())
+    }
+
+    /// The modules that `document` exports every name of.
+    fn passed_on_whole(&self, document: &Document) -> Vec<Arc<Document>> {
+        let imports = document.facts.imports.iter();
+        let whole =
+            imports.filter(|it| it.item == Item::All && document.facts.exports_of(it).count() > 0);
+        let files = whole.flat_map(|import| self.sources.files(document, import));
+        files.filter_map(|file| self.sources.get(&file)).collect()
     }
 
     fn is_declared(&self, name: &str) -> bool {
@@ -147,10 +175,6 @@ impl Move {
             let end = start.span.start + written.len() + 1 + name.len();
             match rest.strip_prefix('.').map(|member| member.strip_prefix(name)) {
                 Some(Some(after)) if !after.starts_with(is_word) => {
-                    // An assignment to it must still reach the module.
-                    let is_assigned = after.trim_start().starts_with('=')
-                        && !after.trim_start().starts_with("==");
-                    is_covered &= !is_assigned;
                     edits.push((start.span.start..end, name.to_owned()));
                 }
                 Some(_) => {}
@@ -160,6 +184,9 @@ impl Move {
                     is_covered &= document.mentions(name).next().is_none() && self.shares_imports()
                 }
             }
+        }
+        if !edits.is_empty() && self.is_patched(name) {
+            return Err("another file replaces it in its module".into());
         }
         let is_rival = |it: Mention| {
             it.role() == Some(&Role::Variable)

@@ -11,11 +11,18 @@ use crate::{
             statements,
         },
     },
-    syntax::{BindingKind, Declaration, FILE_SCOPE, Import, Item, Kind, Span, TextKind},
+    syntax::{
+        BindingKind, Declaration, FILE_SCOPE, Identifier, Import, Item, Kind, Role, Span, TextKind,
+    },
 };
 
 const POSTPONED: &str = "from __future__ import annotations";
 const GUARD_IMPORT: &str = "from typing import TYPE_CHECKING";
+/// The names, or modules, of decorators that register nothing.
+const INERT_DECORATORS: &str = "\
+    asynccontextmanager attr attrs cache contextmanager dataclass define deprecated final frozen \
+    lru_cache mark no_type_check overload patch runtime_checkable singledispatch total_ordering \
+    unique wraps";
 
 impl DeclarationMover for Python {
     fn specifier(
@@ -26,7 +33,9 @@ impl DeclarationMover for Python {
         like: &Document,
     ) -> Result<String, Doubt> {
         let is_relative = like.facts.imports.iter().any(|import| import.module.starts_with('.'));
-        Module::of(target, &sources.tree).spelled(importer, is_relative)
+        let module = Module::of(target, sources);
+        module.check_name()?;
+        module.spelled(importer, is_relative)
     }
 
     fn taken(
@@ -92,6 +101,7 @@ impl DeclarationMover for Python {
         let docstring = facts.texts.iter().filter(|it| it.span.end <= first).map(|it| it.span.end);
         let end = facts.imports.iter().filter(is_top).map(|it| it.span.end).max();
         let end = end.max(platform_assertion(document).map(|line| line.start));
+        let end = end.max(first_import_after_search_path(document));
         let at = end.or(docstring.max()).map_or(0, |end| next_line(text, end));
         let guarded = statements(self, taken.iter().filter(|it| it.is_type), document);
         let mut lines = statements(self, taken.iter().filter(|it| !it.is_type), document);
@@ -164,9 +174,9 @@ impl DeclarationMover for Python {
         let (document, facts) = (&declared.document, &declared.document.facts);
         let is_moved = |at: usize| moved.iter().any(|span| span.contains(&at));
         let holds = |word| {
-            document.mentions(word).any(|it| {
-                is_moved(it.span.start) && it.role() == Some(&crate::syntax::Role::Variable)
-            })
+            document
+                .mentions(word)
+                .any(|it| is_moved(it.span.start) && it.role() == Some(&Role::Variable))
         };
         let is_involved = |name: &str| needs.iter().chain([declared]).any(|it| it.name() == name);
         // Importing it would fail wherever the condition does not hold.
@@ -220,6 +230,11 @@ impl DeclarationMover for Python {
         postponed.into_iter().chain(assertion.into_iter().flatten()).map(Into::into).collect()
     }
 
+    fn is_inert(&self, path: &str) -> bool {
+        let is_known = |word| INERT_DECORATORS.split(' ').any(|known| known == word);
+        path.split('.').any(is_known)
+    }
+
     fn separator(&self) -> &'static str {
         "\n\n"
     }
@@ -230,6 +245,18 @@ fn postpones_annotations(document: &Document) -> bool {
         it.module == "__future__"
             && it.item.name().is_some_and(|it| document.at(it) == "annotations")
     })
+}
+
+/// The end of the first import that the file's own changes to `sys.path` hold for.
+fn first_import_after_search_path(document: &Document) -> Option<usize> {
+    let (text, facts) = (document.source(), &document.facts);
+    let is_change = |it: &&Identifier| {
+        it.scope == FILE_SCOPE
+            && matches!(&it.role, Role::Member { owner } if document.at(owner) == "sys.path")
+    };
+    let changed_at = facts.identifiers.iter().rfind(is_change)?.span.end;
+    let mut later = facts.imports.iter().filter(|it| it.span.start > changed_at);
+    later.find(|it| indentation(text, it.span.start) == Some("")).map(|it| it.span.end)
 }
 
 /// The line, such as `assert sys.platform == "win32"`, that makes the rest of a file conditional.

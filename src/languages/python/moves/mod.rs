@@ -31,6 +31,10 @@ impl Mover for Python {
         documents: &[Arc<Document>],
         relocation: &Relocation,
     ) -> Result<Vec<Vec<Edit>>, Doubt> {
+        let (from, to) = &relocation.0[0];
+        if from.is_file() || from.join("__init__.py").is_file() {
+            Module::of(to, sources).check_name()?;
+        }
         let follow = |document: &Arc<Document>| {
             let importer = relocation.apply(&document.file);
             Follower { sources, document, relocation, importer, edits: Vec::new() }.follow()
@@ -83,7 +87,7 @@ impl Follower<'_> {
     }
 
     fn after(&self, module: &Module) -> Module {
-        module.after(self.relocation, &self.sources.tree)
+        module.after(self.relocation, self.sources)
     }
 
     fn replace(&mut self, span: Span, text: String) {
@@ -250,7 +254,7 @@ impl Follower<'_> {
                 self.relocation
                     .0
                     .iter()
-                    .any(|(from, _)| Module::of(from, &self.sources.tree).path == module.path)
+                    .any(|(from, _)| Module::of(from, self.sources).path == module.path)
             };
             while !has_moved(&module) && document.source()[end..].starts_with('.') {
                 let Some(next) = document.facts.identifier_at(end + 1) else { break };
@@ -275,6 +279,7 @@ impl Follower<'_> {
                     imports.push(format!("import {}", after.absolute()?));
                 }
             } else {
+                self.check_free(&start, &after.absolute()?)?;
                 self.replace(start.span.start..end, after.absolute()?);
                 imports.push(format!("import {}", after.absolute()?));
             }
@@ -282,10 +287,25 @@ impl Follower<'_> {
         Ok(imports)
     }
 
+    /// Refuses to write the dotted `name` in the place of `old` if its first word is taken there.
+    fn check_free(&self, old: &Mention, name: &str) -> Result<(), Doubt> {
+        let (document, head) = (self.document, name.split('.').next().unwrap_or(name));
+        let scope = old.identifier().map_or(FILE_SCOPE, |identifier| identifier.scope);
+        let bound = document.facts.lookup(document.source(), head, scope, old.span.start);
+        let is_package = |import: &Import| import.item == Item::Module && import.module == head;
+        match bound.is_none_or(|it| document.mention(&it.name).import().is_some_and(is_package)) {
+            true => Ok(()),
+            false => {
+                let file = document.file.file_name().unwrap_or_default().display();
+                Err(format!("`{head}` means something else in {file}"))
+            }
+        }
+    }
+
     /// As in `mock.patch("shop.mail.send")`. A single word could as well be a file's name.
     fn strings(&mut self) -> Result<(), Doubt> {
         let document = self.document;
-        let old = Module::of(&self.relocation.0[0].0, &self.sources.tree);
+        let old = Module::of(&self.relocation.0[0].0, self.sources);
         let (Ok(name), after) = (old.absolute(), self.after(&old)) else { return Ok(()) };
         for text in document.facts.texts.iter().filter(|text| text.kind == TextKind::String) {
             let Some(rest) = document.at(&text.span).strip_prefix(&name) else { continue };

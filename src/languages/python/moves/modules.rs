@@ -6,7 +6,7 @@ use crate::{
     languages::{
         Document, Language, Resolution,
         moves::{Doubt, Relocation, Sources, way},
-        python::Python,
+        python::{Python, resolver::is_project, standard_library},
     },
     syntax::{Import, Item, words::is_word},
 };
@@ -20,10 +20,13 @@ pub struct Module {
 
 impl Module {
     /// The module of a source file, or the package of a folder.
-    pub fn of(path: &Path, tree: &Path) -> Self {
+    pub fn of(path: &Path, sources: &Sources) -> Self {
         let path = module_path(path);
-        let folders = path.ancestors().skip(1).take_while(|folder| folder.starts_with(tree));
-        let top = folders.filter(|folder| is_package(folder)).last().unwrap_or(&path);
+        let top = folders_above(&path, sources).filter(|folder| is_package(folder)).last();
+        let top = top.unwrap_or(&path);
+        // A folder with no `__init__.py` is a package only if something imports through it.
+        let plain = folders_above(top, sources).take_while(|folder| !is_root(folder, sources));
+        let top = plain.filter(|folder| is_imported(folder, sources)).last().unwrap_or(top);
         Self { root: top.parent().unwrap_or(top).to_owned(), path }
     }
 
@@ -42,8 +45,13 @@ impl Module {
                 .fold(base.to_owned(), |path, word| path.join(word))
         };
         if let dots @ 1.. = written.len() - words.len() {
-            let root = Self::of(&document.file, &sources.tree).root;
-            return Some(Self { root, path: under(document.file.ancestors().nth(dots)?) });
+            let (package, own) =
+                (document.file.ancestors().nth(dots)?, Self::of(&document.file, sources).root);
+            // The dots show that this folder is a package, whether it has `__init__.py` or not.
+            let mut above = folders_above(package, sources).filter(|_| own.starts_with(package));
+            let root =
+                above.find(|folder| is_root(folder, sources)).map_or(own.clone(), Into::into);
+            return Some(Self { root, path: under(package) });
         }
         let top = words.split('.').next()?;
         let import = Import { span: 0..0, module: top.to_owned(), item: Item::Module, local: None };
@@ -75,7 +83,7 @@ impl Module {
         self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    pub fn after(&self, relocation: &Relocation, tree: &Path) -> Self {
+    pub fn after(&self, relocation: &Relocation, sources: &Sources) -> Self {
         let is_it = |from: &Path| is_source(from) && module_path(from) == self.path;
         let file = relocation.0.iter().find(|(from, _)| is_it(from));
         let path = file.map_or_else(|| relocation.apply(&self.path), |(_, to)| module_path(to));
@@ -86,7 +94,15 @@ impl Module {
         let root = roots
             .into_iter()
             .rfind(|root| path.starts_with(root) && !is_package(root) && *root != path);
-        Self { root: root.unwrap_or_else(|| Self::of(&path, tree).root), path }
+        Self { root: root.unwrap_or_else(|| Self::of(&path, sources).root), path }
+    }
+
+    /// Refuses to make a module that would hide one of the standard library.
+    pub fn check_name(&self) -> Result<(), Doubt> {
+        match self.parent().is_none() && !self.exists() && standard_library::has(&self.name()) {
+            true => Err(format!("the standard library has a module `{}`", self.name())),
+            false => Ok(()),
+        }
     }
 
     pub fn absolute(&self) -> Result<String, Doubt> {
@@ -117,6 +133,23 @@ pub fn dotted(from: &Path, to: &Path) -> Result<String, Doubt> {
         Some(part) => Err(format!("`{part}` cannot be imported")),
         None => Ok(way.replace('/', ".")),
     }
+}
+
+fn folders_above<'a>(path: &'a Path, sources: &Sources) -> impl Iterator<Item = &'a Path> {
+    path.ancestors().skip(1).take_while(|folder| folder.starts_with(&sources.tree))
+}
+
+fn is_root(folder: &Path, sources: &Sources) -> bool {
+    folder == sources.tree || is_project(folder) && !is_imported(folder, sources)
+}
+
+/// Whether an import starts with the name of `folder`, and goes on to a module in it.
+fn is_imported(folder: &Path, sources: &Sources) -> bool {
+    let package = Module { root: folder.to_owned(), path: folder.to_owned() };
+    let lead = package.name() + ".";
+    let later = sources.imported().range(lead.clone()..);
+    let mut members = later.map_while(|written| written.strip_prefix(&lead)?.split('.').next());
+    members.any(|name| !name.is_empty() && package.member(name).exists())
 }
 
 fn is_source(path: &Path) -> bool {

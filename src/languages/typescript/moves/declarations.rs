@@ -1,6 +1,6 @@
 //! The import and export syntax that moving a declaration writes.
 
-use std::path::Path;
+use std::{fs, path::Path, sync::Arc};
 
 use super::{
     MOCKERS, TypeScript, arguments_of, relative, respelled, specifier_span, without_extension,
@@ -9,15 +9,22 @@ use crate::{
     languages::{
         Document, Mention,
         moves::{
-            DeclarationMover, Doubt, Edit, Part, Relocation, Sources, Taken, Timing, next_line,
-            statements,
+            DeclarationMover, Doubt, Edit, Part, Relocation, Sources, Taken, Timing, is_assigned,
+            next_line, statements,
         },
     },
     syntax::{
         FILE_SCOPE, Import, Item, Kind, ScopeKind, Span, TextKind,
         words::{occurrences, words},
     },
+    workspace::settings::read_small,
 };
+
+/// The names that elements are compiled to calls of, with React and with Preact.
+const JSX_FACTORIES: [&str; 2] = ["React", "h"];
+/// The decorators of Angular and NestJS, which only describe their class.
+const INERT_DECORATORS: [&str; 7] =
+    ["Component", "Controller", "Directive", "Injectable", "Module", "NgModule", "Pipe"];
 
 impl DeclarationMover for TypeScript {
     fn specifier(
@@ -198,26 +205,15 @@ impl DeclarationMover for TypeScript {
         };
         let is_mutable =
             |it: &Mention| it.declaration().is_some_and(|it| it.kind == Kind::Variable);
-        let is_assigned = |it: Mention| {
-            let (before, after) = (
-                document.source()[..it.span.start].trim_end(),
-                document.source()[it.span.end..].trim_start(),
-            );
-            let operator =
-                after.trim_start_matches(['+', '-', '*', '/', '%', '|', '&', '^', '?', '<', '>']);
-            let steps =
-                ["++", "--"].iter().any(|step| before.ends_with(step) || after.starts_with(step));
-            !it.is_declaration()
-                && (steps
-                    || operator.starts_with('=')
-                        && !operator.starts_with("==")
-                        && !operator.starts_with("=>")
-                    || after.starts_with([']', '}']))
+        let is_target = |it: Mention| {
+            let may_be_in_pattern =
+                document.source()[it.span.end..].trim_start().starts_with([']', '}']);
+            !it.is_declaration() && (is_assigned(&it) || may_be_in_pattern)
         };
         let crosses = |variable: &Mention| {
             let is_across = |it: &Mention| is_moved(it.span.start) != is_moved(variable.span.start);
             is_mutable(variable)
-                && document.mentions(variable.name()).filter(is_across).any(is_assigned)
+                && document.mentions(variable.name()).filter(is_across).any(is_target)
         };
         let is_default = |it: &Mention| {
             facts
@@ -264,6 +260,26 @@ impl DeclarationMover for TypeScript {
         found.map(|it| format!("\"{}\";", document.at(&it.span))).collect()
     }
 
+    fn is_inert(&self, path: &str) -> bool {
+        INERT_DECORATORS.contains(&path)
+    }
+
+    fn implied(&self, document: &Arc<Document>, span: &Span) -> Vec<Mention> {
+        let (code, facts) = (document.at(span), &document.facts);
+        let mut tags = code.match_indices("</").chain(code.match_indices("/>"));
+        let locals = facts.imports.iter().filter_map(|import| import.local.as_ref());
+        let factories = locals.filter(|local| JSX_FACTORIES.contains(&document.at(local)));
+        let factories = Vec::from_iter(factories.map(|local| document.mention(local)));
+        let is_needed = !factories.is_empty()
+            && tags.any(|(at, _)| facts.text_at(span.start + at).is_none())
+            && !has_automatic_runtime(&document.file);
+        if is_needed { factories } else { Vec::new() }
+    }
+
+    fn empty_module(&self) -> &'static str {
+        "export {};\n"
+    }
+
     fn separator(&self) -> &'static str {
         "\n"
     }
@@ -276,8 +292,15 @@ fn is_directive(document: &Document, text: &crate::syntax::TextSpan) -> bool {
 
 fn is_in_module_package(file: &Path) -> bool {
     let manifest =
-        file.ancestors().skip(1).find_map(|folder| std::fs::read(folder.join("package.json")).ok());
+        file.ancestors().skip(1).find_map(|folder| fs::read(folder.join("package.json")).ok());
     let manifest =
         manifest.and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
     manifest.is_some_and(|manifest| manifest["type"] == "module")
+}
+
+/// Whether a tsconfig at or above `file` has the compiler import what elements need.
+fn has_automatic_runtime(file: &Path) -> bool {
+    let entries = file.ancestors().skip(1).flat_map(fs::read_dir).flatten().flatten();
+    let configs = entries.filter(|it| it.file_name().to_string_lossy().starts_with("tsconfig"));
+    configs.filter_map(|it| read_small(&it.path())).any(|text| text.contains("\"react-jsx"))
 }

@@ -149,12 +149,33 @@ fn spelled_like(written: &str, target: &Path, file: &Path) -> PathBuf {
     let last = written.rsplit('/').next().unwrap_or(written);
     let (old_stem, stem) = (without_extension(target), without_extension(file));
     let old_name = old_stem.file_name().unwrap_or_default().to_string_lossy();
+    let has_own_extension = target.file_name() == Some(last.as_ref());
+    // Sources are imported by the name of their output, which a script's own name is too.
+    let is_now_compiled = is_compiled(file) && !is_compiled(target);
+    if let Some((old, new)) = output_extension(target).zip(output_extension(file))
+        && if has_own_extension { is_now_compiled } else { old != new }
+    {
+        return stem.with_added_extension(new);
+    }
     match last.strip_prefix(&*old_name).filter(|rest| rest.is_empty() || rest.starts_with('.')) {
-        _ if target.file_name() == Some(last.as_ref()) => file.to_owned(),
+        _ if has_own_extension => file.to_owned(),
         Some("") => stem,
         Some(extension) => stem.with_added_extension(&extension[1..]),
         None if stem.ends_with("index") => stem.parent().unwrap_or(&stem).to_owned(),
         None => stem,
+    }
+}
+
+fn is_compiled(file: &Path) -> bool {
+    ["ts", "tsx", "mts", "cts"].iter().any(|own| file.extension() == Some(own.as_ref()))
+}
+
+fn output_extension(file: &Path) -> Option<&'static str> {
+    match file.extension()?.to_str()? {
+        "ts" | "tsx" | "js" | "jsx" => Some("js"),
+        "mts" | "mjs" => Some("mjs"),
+        "cts" | "cjs" => Some("cjs"),
+        _ => None,
     }
 }
 
