@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Document, Mention, Resolver};
-use crate::syntax::{Role, Span};
+use crate::syntax::{Kind, Role, Span, words::word_around};
 
 /// What references and renames need to know of a language. The defaults assume nothing.
 pub trait Names: Sync {
@@ -56,6 +56,17 @@ pub trait Names: Sync {
         false
     }
 
+    /// The same for any place in `file`, among the implementations of `declared`.
+    fn is_false_implementation(&self, _declared: &Mention, _file: &Path) -> bool {
+        false
+    }
+
+    /// Whether `mention` may stand for the member `declared` as the code runs, though the server
+    /// leads from it to `ends`, which are others in the project.
+    fn may_still_mean(&self, _declared: &Mention, _mention: &Mention, _ends: &[Mention]) -> bool {
+        false
+    }
+
     /// Whether `file` only declares what another file defines.
     fn is_stub(&self, _file: &Path) -> bool {
         false
@@ -100,6 +111,17 @@ pub trait Names: Sync {
     /// What relies on the name of `declared` without mentioning it, and would miss `new_name`.
     fn relies_on_name(&self, _declared: &Mention, _new_name: &str) -> Option<&'static str> {
         None
+    }
+
+    /// The name of a type, if a file that mentions it and [`Self::encodes`] relies on the name of
+    /// `declared`.
+    fn encoded_with(&self, _declared: &Mention, _new_name: &str) -> Option<String> {
+        None
+    }
+
+    /// Whether `document` may turn the names of fields into data.
+    fn encodes(&self, _document: &Document) -> bool {
+        false
     }
 
     /// Whether the spelling of `new_name` would put `declared` out of the reach of `mention`.
@@ -227,4 +249,31 @@ pub(super) fn string_around(mention: &Mention) -> Option<(&str, &str)> {
     let string = &mention.document.facts.text_at(mention.span.start).filter(|_| is_string)?.span;
     let part = |span| mention.document.at(&span);
     Some((part(string.start..mention.span.start), part(mention.span.end..string.end)))
+}
+
+/// Whether the owner of `member` may be whatever a caller passes for a parameter that `is_untyped`,
+/// directly or as in `self.out = out or Console()`. A server goes by the default alone.
+pub(super) fn is_on_callers_value(member: &Mention, is_untyped: fn(&Mention) -> bool) -> bool {
+    let Some(Role::Member { owner }) = member.role() else { return false };
+    let (document, text) = (&member.document, member.document.source());
+    let holder = member.beside(&word_around(text, owner.end));
+    let is_given_one = |target: Mention| {
+        let value = text[target.span.end..].trim_start().strip_prefix('=');
+        let value = value.map(str::trim_start).filter(|value| !value.starts_with('='));
+        value.is_some_and(|value| {
+            let first = member.beside(&word_around(text, text.len() - value.len()));
+            is_untyped(&first) && !text[first.span.end..].starts_with(['.', '(', '['])
+        })
+    };
+    let class = |it: &Mention| document.around(it.span.start, Kind::has_members).map(|it| &it.name);
+    let bound = |it: &Mention| it.binding().map(|binding| binding.name.start);
+    let is_holder = |it: &Mention| match (holder.role(), it.role()) {
+        (Some(Role::Member { owner }), Some(Role::Member { owner: other })) => {
+            document.at(owner) == document.at(other) && class(it) == class(&holder)
+        }
+        _ => bound(it).is_some() && bound(it) == bound(&holder),
+    };
+    holder.identifier().is_some()
+        && (is_untyped(&holder)
+            || document.mentions(holder.name()).filter(is_holder).any(is_given_one))
 }

@@ -10,12 +10,12 @@ use crate::{
     call::blocking,
     edit::{Change, Plan},
     languages::{self, Link},
-    references::{Account, Class},
+    references::{Class, Found, Nature},
     render::{
         excerpt,
         page::{Page, Window},
     },
-    syntax::words::whole_words,
+    syntax::{Role, words::whole_words},
 };
 
 /// The mentions of a name before a plan is applied. Those that matter most come first.
@@ -38,15 +38,27 @@ impl Leftovers {
         Self(mentions)
     }
 
-    /// The mentions in `account` that are `left`, apart from those known to be something else.
-    pub fn of(account: &Account, is_left: impl Fn(&languages::Mention) -> bool) -> Self {
-        let rank = |class: &Class| match class {
-            Class::Other => None,
+    /// The mentions that are `left`, apart from those known to be something else. A member's like in
+    /// another type is listed where a value of that type may pass for the member's own.
+    pub fn of(
+        Found { symbol, account, .. }: &Found,
+        is_left: impl Fn(&languages::Mention) -> bool,
+    ) -> Self {
+        let has_likes = symbol.nature == Nature::Member
+            && symbol.declared.document.language.rules().fits_by_shape;
+        let rank = |class: &Class, mention: &languages::Mention| match class {
+            Class::Other => {
+                let is_like = matches!(mention.role(), Some(Role::MemberDeclaration | Role::Key));
+                (has_likes && is_like).then_some(3)
+            }
             Class::Use | Class::Unresolved(_) | Class::Text(Some(Link::Likely)) => Some(0),
             Class::Text(Some(_)) => Some(1),
             Class::Text(None) => Some(2),
         };
-        let entries = account.entries.iter().filter_map(|it| Some((rank(&it.class)?, &it.mention)));
+        let entries = account
+            .entries
+            .iter()
+            .filter_map(|it| Some((rank(&it.class, &it.mention)?, &it.mention)));
         let mut ranked: Vec<_> = account.derived.iter().map(|it| (0, it)).chain(entries).collect();
         ranked.sort_by_key(|(rank, _)| *rank);
         Self(

@@ -75,9 +75,7 @@ pub async fn propose(
     if let Some(reason) = declared.document.language.obstacle_to_rename(declared) {
         return refuse(reason.into());
     }
-    if let Some(user) =
-        declared.document.language.relies_on_name(declared, new_name).filter(|_| !force)
-    {
+    if !force && let Some(user) = unseen_user(session, declared, new_name).await? {
         return refuse(format!(
             "{user} relies on the name `{old_name}`. To go ahead all the same, pass `force`."
         ));
@@ -111,7 +109,7 @@ pub async fn propose(
 
     if !force
         && new_name != old_name
-        && let Some(conflict) = conflicts::find(session, &found.symbol, &renamed, new_name).await?
+        && let Some(conflict) = conflicts::find(session, &found, &renamed, new_name).await?
     {
         let place = |at: Mention| format!("{}:{}", session.call.shown(at.file()), at.point());
         return refuse(match conflict {
@@ -121,13 +119,18 @@ pub async fn propose(
                 place(other)
             ),
             Conflict::Hidden(user) => format!(
-                "`{new_name}` would be private, and out of reach at {}. Choose another name, or \
-                 pass `force`.",
+                "`{new_name}` would be out of reach at {}, as it is spelled. Choose another name, \
+                 or pass `force`.",
                 place(user)
             ),
             Conflict::Expanded(user) => format!(
                 "a macro that is used here takes `{old_name}` from around it, at {}. To go ahead \
                  all the same, pass `force`.",
+                place(user)
+            ),
+            Conflict::Pasted(user) => format!(
+                "a macro puts `{old_name}` together from parts, at {}. To go ahead all the same, \
+                 pass `force`.",
                 place(user)
             ),
             Conflict::Parted(other) => format!(
@@ -160,8 +163,24 @@ pub async fn propose(
     let mut scope = session.scope();
     scope.drop_gaps(|gap| is_about_mentions(gap) && (left.is_empty() || unresolved.is_some()));
     scope.notes.extend(target.note.clone());
-    let leftovers = Leftovers::of(&found.account, |mention| !renamed.contains(mention));
+    let leftovers = Leftovers::of(&found, |mention| !renamed.contains(mention));
     Ok(Proposal { scope, outcome: Outcome::Plan(plan, Some(leftovers)) })
+}
+
+/// What relies on the name of `declared` without mentioning it, and would miss `new_name`.
+async fn unseen_user(
+    session: &Session,
+    declared: &Mention,
+    new_name: &str,
+) -> Result<Option<String>, Fault> {
+    let language = declared.document.language;
+    if let Some(user) = language.relies_on_name(declared, new_name) {
+        return Ok(Some(user.into()));
+    }
+    let Some(owner) = language.encoded_with(declared, new_name) else { return Ok(None) };
+    let users = session.documents(session.sources_with(&[owner]).await?.files).await?;
+    let user = users.iter().find(|user| language.encodes(user));
+    Ok(user.map(|user| format!("an encoder that {} imports", session.call.shown(&user.file))))
 }
 
 /// Whether another member keeps the old name, in a type or value that may stand in for the symbol's.

@@ -97,7 +97,9 @@ impl Search {
         for (index, entry) in self.account.entries.iter_mut().enumerate() {
             if !entry.is_unasked() {
                 continue;
-            } else if is_another_declaration(&entry.mention) {
+            } else if is_another_declaration(&entry.mention)
+                && !self.symbol.may_be_meant_by(&entry.mention, &[])
+            {
                 entry.class = Class::Other;
                 continue;
             }
@@ -159,7 +161,9 @@ impl Search {
         }
         match unresolved_import(session, mention, &ends) {
             Some(module) => Class::Unresolved(Cause::Import(module)),
-            None if ends.is_empty() => Class::Unresolved(Cause::Unknown),
+            None if ends.is_empty() || symbol.may_be_meant_by(mention, &ends) => {
+                Class::Unresolved(Cause::Unknown)
+            }
             None => Class::Other,
         }
     }

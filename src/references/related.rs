@@ -191,7 +191,9 @@ impl Search {
             asked += 1;
             session.view.open(method.file())?;
             let places = if_supported(Target::of(method).ask(&session.view, IMPLEMENTATION).await)?;
-            for other in session.mentions_at(places.unwrap_or_default(), method.name()).await? {
+            let mut places = places.unwrap_or_default();
+            self.symbol.drop_false_implementations(&mut places);
+            for other in session.mentions_at(places, method.name()).await? {
                 if !session.is_own(other.file()) {
                     self.symbol.library_member.get_or_insert(other);
                 } else if !family.contains(&other) {

@@ -100,7 +100,11 @@ impl Search {
                 Wanted::Implementations => target.ask(&session.view, IMPLEMENTATION).await,
             }
         };
-        Ok(session.without_output(session.exactly(ask).await?).await)
+        let mut places = session.without_output(session.exactly(ask).await?).await;
+        if self.wanted == Wanted::Implementations {
+            self.symbol.drop_false_implementations(&mut places);
+        }
+        Ok(places)
     }
 
     /// The server's answers for `relatives`. What it does not answer is left to the lookups.

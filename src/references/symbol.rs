@@ -7,6 +7,7 @@ use crate::{
     session::{
         Fault, Session,
         features::{DEFINITION, if_supported},
+        locations::Locations,
         target::Target,
     },
     syntax::{BindingKind, Kind, Role, ScopeKind},
@@ -96,6 +97,18 @@ impl Symbol {
         {
             self.declared = declared.clone();
         }
+    }
+
+    pub(super) fn drop_false_implementations(&self, places: &mut Locations) {
+        let language = self.declared.document.language;
+        places.found.retain(|place| !language.is_false_implementation(&self.declared, &place.file));
+    }
+
+    /// Whether `mention` may stand for it as the code runs, though the server leads to `ends`.
+    pub(super) fn may_be_meant_by(&self, mention: &Mention, ends: &[Mention]) -> bool {
+        self.is_own
+            && self.nature == Nature::Member
+            && mention.document.language.may_still_mean(&self.declared, mention, ends)
     }
 
     pub fn name(&self) -> &str {

@@ -677,3 +677,108 @@ fn a_field_that_a_subclass_declares_again_has_the_uses_of_both() {
         ",
     );
 }
+
+#[test]
+fn a_key_that_may_fill_an_optional_member_is_not_passed_over() {
+    for server in [&crate::fixtures::TSC, &crate::fixtures::TSSERVER] {
+        check(
+            server,
+            "
+            //- src/a.ts
+            export interface Options { url: string; $0«use:retries»?: number }
+            export const run = (options: Options) => options.«use:retries»;
+            //- src/b.ts
+            import { run } from './a';
+            interface Other { retries: string }
+            const options = { url: '', «open:retries»: 3 };
+            const defaults = () => ({ «open:retries»: 2 });
+            export const other: Other = { retries: '' };
+            run({ ...defaults(), ...options });
+            ",
+        );
+    }
+}
+
+#[test]
+fn a_default_value_does_not_settle_what_a_caller_passes() {
+    check(
+        &PYRIGHT,
+        "
+        //- a.py
+        class Mailer:
+            def send(self): ...
+        class Fake:
+            def $0«use:send»(self): ...
+        class Service:
+            def __init__(self, mailer=None):
+                self.mailer = mailer or Mailer()
+                self.own = Mailer()
+            def run(self, other=Mailer(), typed: Mailer = Mailer()):
+                self.mailer.«open:send»()
+                other.«open:send»()
+                self.own.send(), typed.send()
+        ",
+    );
+    check(
+        &crate::fixtures::TSSERVER,
+        "
+        //- a.js
+        export class Cart { $0«use:sum»() {} }
+        export class Empty { sum() {} }
+        export function show(cart = new Empty()) { return cart.«open:sum»(); }
+        new Empty().sum();
+        ",
+    );
+}
+
+#[test]
+fn a_go_method_is_joined_to_the_interfaces_that_it_is_in_and_to_no_other() {
+    let fixture = "
+        //- a.go
+        package shop
+        type Failure struct{}
+        func (Failure) Error() string { return \"\" }
+        func (Failure) $0«use:Code»() {}
+        var _, _ = any(Failure{}).(interface{ «open:Code»() })
+        ";
+    check(&GOPLS, fixture);
+    let fixture = fixture.replace("«open:Code»()", "");
+    Case::new(&GOPLS, &fixture).check_places("goToImplementation", &[]);
+}
+
+#[test]
+fn a_record_is_not_parted_from_the_interface_that_its_component_implements() {
+    let fixture = "
+        //- src/main/java/Named.java
+        interface Named { default String name() { return null; } }
+        //- src/main/java/User.java
+        record User(String $0name) implements Named {}
+        ";
+    check_refused(&crate::fixtures::JDTLS, fixture, "label", "Named.java:1");
+}
+
+#[test]
+fn a_name_that_is_used_without_being_spelled_stays() {
+    let tsc = &crate::fixtures::TSC;
+    let decoder =
+        "//- b.go\npackage shop\nimport \"encoding/json\"\nvar _ = json.Unmarshal(nil, &User{})\n";
+    let field = format!("//- a.go\npackage shop\ntype User struct{{ $0Name string }}\n{decoder}");
+    let test = "//- a_test.go\npackage shop\nimport \"testing\"\nfunc $0TestAdd(t *testing.T) {}\n";
+    let pasted = "//- a.c\nint $0run_help(void);\n#define RUN(name) run_##name()\nint f(void) { return RUN(help); }\n";
+    let iterator =
+        "//- src/a.ts\nexport class A { $0next() {} [Symbol.iterator]() { return this; } }\n";
+    let element = "//- src/a.tsx\nconst $0Badge = () => null;\nexport const a = <Badge />;\n";
+    for (server, fixture, new_name, reason) in [
+        (&GOPLS, &*field, "Title", "an encoder that b.go imports"),
+        (&GOPLS, test, "Testadd", "`go test`"),
+        (&CLANGD, pasted, "run_usage", "together from parts, at a.c:3"),
+        (&CLANGD, "//- a.cpp\nstruct Bag { int *$0begin(); };\n", "first", "`for` loop"),
+        (&PYRIGHT, "//- a.py\nclass Tee:\n    def $0write(self, text): ...\n", "emit", "a file"),
+        (tsc, iterator, "step", "iteration"),
+        (tsc, element, "badge", "out of reach at src/a.tsx:2"),
+    ] {
+        check_refused(server, fixture, new_name, reason);
+    }
+    let spelled = "//- a.c\nint $0«use:run»(void);\n#define RUN(x) «use:run»() + a##x\nint ab;\nint f(void) { return RUN(b); }\n";
+    Case::new(&CLANGD, spelled).check_rename();
+}

@@ -3,7 +3,15 @@
 use std::path::Path;
 
 use super::Cpp;
-use crate::languages::{Mention, Names, Rules, names::stem};
+use crate::{
+    languages::{Mention, Names, Rules, names::stem},
+    syntax::Kind,
+};
+
+/// The members that templates for locks, iterators, comparisons and coroutines look for.
+const PROTOCOLS: &str = "\
+    await_ready await_resume await_suspend difference_type is_transparent iterator_category lock \
+    promise_type try_lock unlock value_type";
 
 impl Names for Cpp {
     fn rules(&self) -> Rules {
@@ -18,7 +26,21 @@ impl Names for Cpp {
     }
 
     fn relies_on_name(&self, declared: &Mention, _: &str) -> Option<&'static str> {
-        let is_top_level = declared.declaration()?.parent.is_none();
-        (is_top_level && declared.name() == "main").then_some("the linker")
+        let own = declared.declaration()?;
+        let (is_top_level, is_member) =
+            (own.parent.is_none(), declared.class().is_some() || own.owner.is_some());
+        match declared.name() {
+            "main" if is_top_level => Some("the linker"),
+            "begin" | "end" if own.kind.is_callable() && is_member => {
+                Some("a `for` loop over a range")
+            }
+            name if is_member
+                && own.kind != Kind::Field
+                && PROTOCOLS.split(' ').any(|own| own == name) =>
+            {
+                Some("the standard library")
+            }
+            _ => None,
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::Go;
 use crate::{
     languages::{Document, Link, Mention, Names, Overrides, Rules, names::string_around},
-    syntax::{Item, Kind, Role, Span, TextKind, words::word_around},
+    syntax::{Declaration, Item, Kind, Role, TextKind, words::word_around},
 };
 
 /// Parts of the paths of packages that take a struct's keys from the names of its fields.
@@ -46,10 +46,22 @@ impl Names for Go {
                 && !is_in_example(mention)
     }
 
-    /// A template names fields and methods, as in `{{.Title}}`.
+    /// gopls 0.20 says that every method of an error's type implements `error`.
+    fn is_false_implementation(&self, declared: &Mention, file: &Path) -> bool {
+        is_method(declared) && declared.name() != "Error" && file.ends_with("builtin/builtin.go")
+    }
+
+    /// A template names fields and methods, as in `{{.Title}}`. gopls 0.20 does not link a method to
+    /// its like in an interface that has no name.
     fn link(&self, declared: &Mention, mention: &Mention) -> Option<Link> {
+        let is_unnamed = |it: &Mention| {
+            it.declaration().is_none_or(|own| own.owner.is_none())
+                && it.class().is_none_or(|class| class.kind != Kind::Interface)
+        };
         if is_in_example(mention) {
             return Some(Link::Sure);
+        } else if is_method(declared) && is_method(mention) {
+            return (is_unnamed(declared) || is_unnamed(mention)).then_some(Link::Likely);
         }
         let (before, _) = string_around(mention)?;
         let is_action = before.rsplit("}}").next().is_some_and(|open| open.contains("{{"));
@@ -75,30 +87,53 @@ impl Names for Go {
         match declared.name() {
             "main" | "init" if is_function => Some("the Go runtime"),
             "TestMain" if is_function && is_test => Some("`go test`"),
-            _ => is_encoded_by_name(declared, new_name)
-                .then_some("an encoder such as `encoding/json`"),
+            "As" | "Is" | "Unwrap" if is_method(declared) => Some("the package `errors`"),
+            name if is_function && is_test && is_run(name) && !is_run(new_name) => {
+                Some("`go test`")
+            }
+            _ => (would_lose_key(declared, new_name)
+                && !tags(declared.class()?, declared).is_empty())
+            .then_some("an encoder such as `encoding/json`"),
         }
+    }
+
+    fn encoded_with(&self, declared: &Mention, new_name: &str) -> Option<String> {
+        let owner = declared.class().filter(|_| would_lose_key(declared, new_name))?;
+        Some(declared.document.at(&owner.name).to_owned())
+    }
+
+    fn encodes(&self, document: &Document) -> bool {
+        let is_encoder = |module: &str| ENCODERS.iter().any(|encoder| module.contains(encoder));
+        document.facts.imports.iter().any(|import| is_encoder(&import.module))
     }
 }
 
-/// Whether `field` seems to be encoded, and would be under another key or not at all as `new_name`.
-fn is_encoded_by_name(field: &Mention, new_name: &str) -> bool {
-    let document = &field.document;
-    let (Some(own), Some(owner)) = (field.declaration(), field.class()) else { return false };
-    let tags = |within: &Span| {
-        let strings = document.facts.texts.iter().filter(|it| it.kind == TextKind::String);
-        let strings = strings.filter(|it| within.contains(&it.span.start));
-        Vec::from_iter(strings.map(|it| document.at(&it.span)).filter(|it| it.contains(":\"")))
-    };
-    let is_encoder = |module: &str| ENCODERS.iter().any(|encoder| module.contains(encoder));
-    let is_encoded = !tags(&owner.span).is_empty()
-        || document.facts.imports.iter().any(|import| is_encoder(&import.module));
-    let has_key = tags(&own.span).iter().any(|tag| !tag.contains(":\","));
+fn is_method(mention: &Mention) -> bool {
+    mention.role() == Some(&Role::MemberDeclaration)
+        && mention.document.source()[mention.span.end..].starts_with('(')
+}
+
+/// Whether `go test` runs a function called `name`.
+fn is_run(name: &str) -> bool {
+    let mut rests =
+        ["Test", "Benchmark", "Fuzz", "Example"].iter().filter_map(|it| name.strip_prefix(it));
+    rests.any(|rest| !rest.starts_with(char::is_lowercase))
+}
+
+/// The tags of fields within `declaration`, which is in the file of `near`.
+fn tags<'a>(declaration: &Declaration, near: &'a Mention) -> Vec<&'a str> {
+    let strings = near.document.facts.texts.iter().filter(|it| it.kind == TextKind::String);
+    let strings = strings.filter(|it| declaration.span.contains(&it.span.start));
+    strings.map(|it| near.document.at(&it.span)).filter(|it| it.contains(":\"")).collect()
+}
+
+/// Whether an encoder would have `field` under another key, or not at all, as `new_name`.
+fn would_lose_key(field: &Mention, new_name: &str) -> bool {
     let is_exported = |name: &str| name.starts_with(char::is_uppercase);
-    own.kind == Kind::Field
-        && is_encoded
-        && is_exported(field.name())
-        && !(has_key && is_exported(new_name))
+    field.declaration().is_some_and(|own| {
+        let has_key = tags(own, field).iter().any(|tag| !tag.contains(":\","));
+        own.kind == Kind::Field && is_exported(field.name()) && !(has_key && is_exported(new_name))
+    })
 }
 
 /// Whether `mention` is a part of the name of an example.

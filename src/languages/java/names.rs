@@ -2,7 +2,7 @@
 
 use super::Java;
 use crate::{
-    languages::{Document, Mention, Names},
+    languages::{Document, Link, Mention, Names},
     syntax::{Kind, Role},
 };
 
@@ -20,6 +20,22 @@ impl Names for Java {
         };
         let own = constructed(declared).unwrap_or_else(|| declared.clone());
         own.declaration().is_some() && constructed(mention).is_some_and(|class| class != own)
+    }
+
+    /// jdtls 1.57 does not link a record's component to the method of an interface that it implements.
+    fn link(&self, declared: &Mention, mention: &Mention) -> Option<Link> {
+        let is_component = |it: &Mention| {
+            it.class().is_some_and(|record| {
+                let lead = it.document.at(&(record.name.end..it.span.start));
+                !record.bases.is_empty() && !lead.contains('{')
+            })
+        };
+        let is_getter = |it: &Mention| {
+            it.class().is_some_and(|class| class.kind == Kind::Interface)
+                && it.document.source()[it.span.end..].starts_with("()")
+        };
+        let is_pair = |left, right| is_component(left) && is_getter(right);
+        (is_pair(declared, mention) || is_pair(mention, declared)).then_some(Link::Likely)
     }
 
     /// jdtls 1.57 takes the new name of a package's last part for its whole name, and may skip files.

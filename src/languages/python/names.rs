@@ -6,7 +6,7 @@ use super::Python;
 use crate::{
     languages::{
         Link, Mention, Names, Overrides, Rules,
-        names::{stem_or_folder, string_around},
+        names::{is_on_callers_value, stem_or_folder, string_around},
     },
     syntax::{
         BindingKind, Declaration, Kind, Role, ScopeKind, TextKind,
@@ -16,6 +16,8 @@ use crate::{
 
 /// The prefixes by which `ast`, `cmd`, `http.server`, Django and its REST framework find methods.
 const DISPATCHED: [&str; 4] = ["visit_", "do_", "clean_", "validate_"];
+/// What `print`, `json`, `csv` and their kin call on any object that they are given.
+const FILE_METHODS: [&str; 5] = ["fileno", "flush", "read", "readline", "write"];
 
 impl Names for Python {
     fn rules(&self) -> Rules {
@@ -71,6 +73,10 @@ impl Names for Python {
         }
     }
 
+    fn may_still_mean(&self, _: &Mention, mention: &Mention, _: &[Mention]) -> bool {
+        is_on_callers_value(mention, is_untyped_parameter)
+    }
+
     fn keeps_arguments(&self, file: &Path) -> bool {
         file.ends_with("builtins.pyi")
     }
@@ -95,6 +101,10 @@ impl Names for Python {
         if is_lost_test || is_injected(declared) && !self.is_receiver(declared) {
             return Some("pytest");
         }
+        let is_method = declared.declaration().is_some_and(|it| it.kind == Kind::Method);
+        if is_method && FILE_METHODS.contains(&name) {
+            return Some("code that takes its object for a file");
+        }
         is_found_by_prefix(declared).then_some("a lookup by prefix")
     }
 
@@ -114,6 +124,19 @@ impl Names for Python {
         is_mangled && mention.identifier().is_some() && class(declared) != class(mention)
             || new_name.starts_with('_') && is_by_wildcard()
     }
+}
+
+/// Whether `variable` is a parameter with no annotation, whose type its function does not test.
+fn is_untyped_parameter(variable: &Mention) -> bool {
+    let (Some(function), Some(binding)) = (variable.function_of_parameter(), variable.binding())
+    else {
+        return false;
+    };
+    let document = &variable.document;
+    !document.source()[binding.name.end..].trim_start().starts_with(':')
+        && !Python.is_receiver(variable)
+        && !is_injected(variable)
+        && !document.at(&function.span).contains(&format!("isinstance({},", variable.name()))
 }
 
 /// Whether the name of `method` is put together from a prefix, by its own file or by a base class.

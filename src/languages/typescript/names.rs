@@ -11,7 +11,7 @@ use super::{TypeScript, components::renames};
 use crate::{
     languages::{
         Link, Mention, Names, Rules,
-        names::{spelled_out, stem_or_folder, string_around},
+        names::{is_on_callers_value, spelled_out, stem_or_folder, string_around},
     },
     syntax::{
         BindingKind, Kind, Role, Span,
@@ -83,10 +83,38 @@ impl Names for TypeScript {
         (string_around(mention)? == ("", "") && is_member()).then_some(Link::Likely)
     }
 
+    /// An object that lacks an optional member still fits its type, so no compiler would tell.
+    fn may_still_mean(&self, declared: &Mention, mention: &Mention, ends: &[Mention]) -> bool {
+        let is_key = |it: &Mention| matches!(it.role(), Some(Role::Key | Role::Shorthand));
+        let has_no_type = ends.iter().all(|end| end == mention || end.binding().is_some());
+        is_optional(declared) && is_key(mention) && has_no_type
+            || is_key(declared) && is_optional(mention)
+            || is_on_callers_value(mention, is_untyped_parameter)
+    }
+
+    /// An element whose name starts with a small letter is one of HTML's.
+    fn hides(&self, _: &Mention, mention: &Mention, new_name: &str) -> bool {
+        let (before, after) = mention.document.source().split_at(mention.span.start);
+        new_name.starts_with(char::is_lowercase)
+            && mention.is_call()
+            && before.ends_with('<')
+            && !after[mention.span.len()..].starts_with(['(', '.'])
+    }
+
     fn relies_on_name(&self, declared: &Mention, _: &str) -> Option<&'static str> {
         match declared.name() {
             _ if declared.class().is_none() && declared.role() != Some(&Role::Key) => None,
             "then" | "toJSON" | "toString" | "valueOf" => Some("JavaScript itself"),
+            "next" | "return" | "throw" => {
+                let mut words = ["iterator", "asyncIterator"].into_iter();
+                let text = declared.document.source();
+                words.any(|it| text.contains(&format!("Symbol.{it}"))).then_some("iteration")
+            }
+            "adoptedCallback"
+            | "attributeChangedCallback"
+            | "connectedCallback"
+            | "disconnectedCallback"
+            | "observedAttributes" => Some("the browser"),
             "_destroy" | "_final" | "_flush" | "_read" | "_transform" | "_write" | "_writev" => {
                 Some("Node's stream class")
                     .filter(|_| declared.class().is_some_and(|it| !it.bases.is_empty()))
@@ -142,6 +170,25 @@ fn may_fit_by_shape(member: &Mention, key: &Mention) -> bool {
         depth < 0
     });
     opening.is_some_and(|(at, _)| UNTYPED.is_match(&text[code.span.start..code.span.start + at]))
+}
+
+fn is_optional(member: &Mention) -> bool {
+    member.role() == Some(&Role::MemberDeclaration)
+        && member.document.source()[member.span.end..].starts_with('?')
+}
+
+/// Whether `variable` is a parameter of a declared function in JavaScript, with no type in JSDoc.
+fn is_untyped_parameter(variable: &Mention) -> bool {
+    let document = &variable.document;
+    let is_script = |(script, _): &(&str, _)| document.file.to_string_lossy().ends_with(script);
+    let Some(at) = variable.binding().map(|binding| binding.name.start) else { return false };
+    TWINS.iter().any(is_script)
+        && document.around(at, Kind::is_callable).is_some_and(|function| {
+            let head = function.span.start..function.body.as_ref().map_or(0, |body| body.start);
+            head.contains(&at)
+                && at != function.name.start
+                && !document.at(&head).contains("@param {")
+        })
 }
 
 /// Whether `string` is written as the key of some object: `a["b"]`, `"b" in a` or `spyOn(a, "b")`.

@@ -1,13 +1,13 @@
-//! A preprocessor's macros, whose bodies can name the variables around their use.
+//! A preprocessor's macros, whose bodies can name the variables around their use, or make up names.
 
-use std::iter::repeat;
+use std::{collections::HashSet, iter::repeat};
 
 use super::in_code;
 use crate::{
     languages::Mention,
     references::Symbol,
-    session::{Fault, Session},
-    syntax::{Kind, ScopeKind},
+    session::{Fault, Session, locations::Locations},
+    syntax::{Kind, ScopeKind, words::words as words_in},
 };
 
 const MAX_MACRO_DEPTH: usize = 8;
@@ -56,4 +56,59 @@ pub async fn in_macros(
         leads = macros;
     }
     Ok(None)
+}
+
+/// Where the server has a use of `symbol` at a macro that leads to none of the `renamed` mentions.
+pub async fn pasted_use(
+    session: &Session,
+    symbol: &Symbol,
+    places: &Locations,
+    renamed: &[Mention],
+) -> Result<Option<Mention>, Fault> {
+    if !symbol.declared.document.language.rules().has_one_global_scope {
+        return Ok(None);
+    }
+    let mut own = Locations::default();
+    own.found.clone_from(&places.found);
+    let mut calls = session.mentions_at(own, symbol.name()).await?;
+    let mut seen = HashSet::from([symbol.name().to_owned()]);
+    calls.retain(|it| it.is_call() && seen.insert(it.name().to_owned()));
+    for call in calls {
+        if !may_spell(session, call.name(), symbol.name(), renamed).await? {
+            return Ok(Some(call));
+        }
+    }
+    Ok(None)
+}
+
+/// False if `callee` is a macro that pastes words together, directly or through others, and has no
+/// body on the way with one of the `renamed` mentions of `name`.
+async fn may_spell(
+    session: &Session,
+    callee: &str,
+    name: &str,
+    renamed: &[Mention],
+) -> Result<bool, Fault> {
+    let (mut words, mut pastes) = (vec![callee.to_owned()], false);
+    for _ in 0..MAX_MACRO_DEPTH {
+        let holders = session.documents(session.sources_with(&words).await?.files).await?;
+        let mut next = Vec::new();
+        for holder in &holders {
+            let macros = holder.facts.declarations.iter().filter(|it| it.kind == Kind::Macro);
+            for own in macros.filter(|it| words.iter().any(|word| word == holder.at(&it.name))) {
+                let is_in_body = |it: &Mention| own.span.contains(&it.span.start);
+                if holder.mentions(name).any(|it| is_in_body(&it) && renamed.contains(&it)) {
+                    return Ok(true);
+                }
+                let body = holder.at(&(own.name.end..own.span.end));
+                pastes |= body.contains("##");
+                next.extend(words_in(body).map(str::to_owned));
+            }
+        }
+        if next.is_empty() {
+            break;
+        }
+        words = next;
+    }
+    Ok(!pastes)
 }

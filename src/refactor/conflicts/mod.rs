@@ -11,11 +11,11 @@ use std::{
 };
 
 use classes::{in_hierarchy, in_library_method};
-use macros::in_macros;
+use macros::{in_macros, pasted_use};
 
 use crate::{
     languages::{Document, Mention},
-    references::{Nature, Symbol},
+    references::{Found, Nature},
     session::{Fault, Session},
     syntax::{Binding, FILE_SCOPE, Item, Role, words::words},
 };
@@ -29,14 +29,16 @@ pub enum Conflict {
     Parted(Mention),
     /// The body of a macro that is used in the symbol's scope takes it from there.
     Expanded(Mention),
+    /// A macro that is used here puts the name together from parts.
+    Pasted(Mention),
     /// A library's type has this member too, and keeps its name.
     Inherited(Mention),
 }
 
-/// Why giving `new_name` to the `renamed` mentions of `symbol` could change what the code means.
+/// Why giving `new_name` to the `renamed` mentions of a symbol could change what the code means.
 pub async fn find(
     session: &Session,
-    symbol: &Symbol,
+    Found { symbol, places, .. }: &Found,
     renamed: &[Mention],
     new_name: &str,
 ) -> Result<Option<Conflict>, Fault> {
@@ -52,6 +54,9 @@ pub async fn find(
     }
     if let Some(user) = in_macros(session, symbol, renamed).await? {
         return Ok(Some(Conflict::Expanded(user)));
+    }
+    if let Some(user) = pasted_use(session, symbol, places, renamed).await? {
+        return Ok(Some(Conflict::Pasted(user)));
     }
     let new_name = language.without_sigil(new_name).to_owned();
     let mut holders = Vec::new();
