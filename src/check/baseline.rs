@@ -5,16 +5,21 @@
 
 use std::path::{Path, PathBuf};
 
-use bifrost_actors::{backend::Access, memory::Texts, problem::Findings};
+use bifrost_actors::{
+    backend::{Access, Substitutes},
+    dependencies,
+    memory::Texts,
+    problem::Findings,
+};
 
 use super::{
     copy::Copy,
     job::{Job, Subject},
-    judge::{self, analyse},
+    judge::{self, Batch, analyse},
     sources::is_code,
     worker::Outcome,
 };
-use crate::{Call, Error, Result, servers::Site, session::Question};
+use crate::{Call, Error, Result, call::blocking, paths, servers::Site, session::Question};
 
 /// What the ledger says of its baseline.
 struct Wanted {
@@ -44,12 +49,15 @@ pub async fn find(job: &Job, call: &Call, root: PathBuf, files: Vec<PathBuf>) ->
     let (is_built, resolves_unsaved, room) = habits.await?;
 
     let is_dry_run = matches!(job.subject, Subject::DryRun(_));
-    let is_read_from_disk =
-        |file: &Path| !is_code(&job.family, file) || job.family.is_fragment(file);
+    let is_read_from_disk = |file: &Path| {
+        !is_code(&job.family, file) && !job.family.is_build_script(file)
+            || job.family.is_fragment(file)
+    };
     let suffices = !is_built
         && !wanted.before.keys().any(|file| is_read_from_disk(file))
         && (!wanted.needs_copy || resolves_unsaved)
-        && wanted.before.len() <= room;
+        && wanted.before.len() <= room
+        && !is_linked_to(job, call, &wanted.before).await?;
     if is_dry_run || suffices {
         let texts = if is_dry_run { Texts::new() } else { wanted.before.clone() };
         let (findings, count) = with_old_texts(job, call, &site, texts, &wanted.files).await?;
@@ -75,6 +83,22 @@ pub async fn find(job: &Job, call: &Call, root: PathBuf, files: Vec<PathBuf>) ->
     }))
 }
 
+/// Whether a symbolic link gives one of `files` another path, at which a server would read the disk.
+async fn is_linked_to(job: &Job, call: &Call, files: &Texts) -> Result<bool> {
+    if !paths::can_be_a_project(&job.checkout) {
+        return Ok(false);
+    }
+    let watcher = call.supervisor().watcher(&job.checkout).await?;
+    watcher.changes_since(watcher.generation()).await;
+    let (links, files) = (watcher.links(), Vec::from_iter(files.keys().cloned()));
+    blocking(move || {
+        let own = links.iter().filter(|link| dependencies::owner(link).is_none());
+        let mut targets = own.filter_map(|link| dunce::canonicalize(link).ok());
+        targets.any(|target| files.iter().any(|file| file.starts_with(&target)))
+    })
+    .await
+}
+
 /// Checks the first of `files`, and says how many that was.
 async fn with_old_texts(
     job: &Job,
@@ -83,7 +107,8 @@ async fn with_old_texts(
     texts: Texts,
     files: &[PathBuf],
 ) -> Result<(Findings, usize)> {
-    let access = Access { substitutes: judge::stand_ins(job, texts).await?, ..Access::default() };
+    let batch = Batch::of(job, files.to_vec(), judge::stand_ins(job, texts).await?).await?;
+    let (files, access) = (&batch.files, batch.access);
     let question = Question { call, site, operation: "check", access };
     question
         .ask(|session| async move {
@@ -114,7 +139,7 @@ async fn in_a_copy(
         let (tree, original) = (copy.path_of(&site.tree), Some(site.clone().into()));
         let site = Site { root: root.clone(), tree, original, ..site.clone() };
         let files = Vec::from_iter(wanted.files.iter().map(|file| copy.path_of(file)));
-        let mut findings = with_own_server(call, &site, &files).await?;
+        let mut findings = with_own_server(job, call, &site, &files).await?;
         findings.retain(|_, found| found.doubt.is_none() || wanted.is_doubted);
         findings
     };
@@ -132,12 +157,19 @@ async fn in_a_copy(
     Ok(findings)
 }
 
-async fn with_own_server(call: &Call, site: &Site, mut files: &[PathBuf]) -> Result<Findings> {
-    let question = Question { call, site, operation: "check", access: Access::default() };
+async fn with_own_server(
+    job: &Job,
+    call: &Call,
+    site: &Site,
+    mut files: &[PathBuf],
+) -> Result<Findings> {
     let mut findings = Findings::new();
     while !files.is_empty() {
+        let Batch { files: next, access } =
+            Batch::of(job, files.to_vec(), Substitutes::new()).await?;
+        let (question, next) = (Question { call, site, operation: "check", access }, &next);
         let asked = question.ask(|session| async move {
-            let files = &files[..session.view.checks_at_once().min(files.len())];
+            let files = &next[..session.view.checks_at_once().min(next.len())];
             Ok((analyse(&session.view, files).await?.findings, files.len()))
         });
         let (mut found, count) = asked.await?;

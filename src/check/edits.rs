@@ -242,8 +242,15 @@ async fn shares(call: &Call, changes: &[Change]) -> Result<Vec<Share>> {
     let others = Vec::from_iter(others.map(|change| change.file.path.clone()));
     let mut candidates = Vec::new();
     for family in families.all() {
-        let bases =
+        let mut bases =
             if others.is_empty() { BTreeSet::new() } else { sources::bases(call, family).await? };
+        let inputs =
+            others.iter().filter(|it| call.starts_servers && sources::may_be_input(family, it));
+        for file in inputs {
+            if sources::is_input(call, family, &checkout_of(call, file), file).await? {
+                bases.insert(file.clone());
+            }
+        }
         candidates.push((family.clone(), bases));
     }
     let owners = Vec::from_iter(changes.iter().map(own));

@@ -115,6 +115,7 @@ impl Job {
                 (generation, changes) = (Some(reached), found);
             }
         }
+        let is_edits = matches!(self.subject, Subject::Edits);
         let changed = match changes {
             Changes::Known(changes) if changes.is_empty() => Some(Vec::new()),
             Changes::Known(changes) => {
@@ -123,6 +124,7 @@ impl Job {
                     is_code(&self.family, file)
                         || self.family.is_project_file(file)
                         || settings.contains(file)
+                        || sources::may_be_input(&self.family, file) && !is_edits
                 };
                 Some(changes.into_iter().map(|change| change.path).filter(matters).collect())
             }
@@ -135,7 +137,6 @@ impl Job {
             }
             _ => None,
         };
-        let is_edits = matches!(self.subject, Subject::Edits);
         self.with(move |ledger| {
             ledger.generation = generation;
             if let Some(differences) = differences {

@@ -11,6 +11,7 @@ use bifrost_actors::{
     dialect::Hiding,
     memory::{Place, Texts},
     problem::Findings,
+    text::Text,
 };
 use futures_util::future::join_all;
 
@@ -22,6 +23,7 @@ use super::{
 use crate::{
     Call, Result,
     call::blocking,
+    languages,
     servers::Site,
     session::{Fault, Question, Session, site_of},
     syntax::Span,
@@ -30,6 +32,7 @@ use crate::{
 
 /// For how many files a server is asked which code is turned off. It analyses each in full.
 const MAX_SURVEYS: usize = 32;
+const MAX_PRELUDES: usize = 4;
 
 /// What a server said of some files.
 #[derive(Default)]
@@ -65,7 +68,7 @@ pub async fn check(job: &Job, call: &Call, root: PathBuf, files: Vec<PathBuf>) -
         _ => (Substitutes::new(), false),
     };
     let is_on_disk = substitutes.is_empty();
-    let access = Access { substitutes, ..Access::default() };
+    let Batch { files, access } = Batch::of(job, files, substitutes).await?;
     let (files, own_root) = (&files, &root);
     let asked = Question { call, site: &site, operation: "check", access };
     let asked = asked.ask(|session| async move {
@@ -79,18 +82,21 @@ pub async fn check(job: &Job, call: &Call, root: PathBuf, files: Vec<PathBuf>) -
             return Ok((
                 Judgement { findings, refused: Vec::new() },
                 Vec::new(),
+                Vec::new(),
                 Hiding::Everything,
             ));
         }
-        let judgement = analyse(view, &files[..batch_size(job, view).min(files.len())]).await?;
+        let files = &files[..batch_size(job, view).min(files.len())];
+        let judgement = analyse(view, files).await?;
+        let faults = configuration_faults(job, view, files).await?;
         let refused = Vec::from_iter(judgement.refused.iter().map(|(file, _)| file.clone()));
         let beyond = match refused.first().cloned() {
             Some(first) => view.reach(&first, refused).await?.beyond,
             None => Vec::new(),
         };
-        Ok((judgement, beyond, view.hiding()))
+        Ok((judgement, beyond, faults, view.hiding()))
     });
-    let (Judgement { mut findings, refused }, beyond, hiding) = asked.await?;
+    let (Judgement { mut findings, refused }, beyond, faults, hiding) = asked.await?;
     for found in findings.values_mut().filter(|_| lacks_folder) {
         let doubt = "a folder of this change does not exist yet, so imports from it may fail only \
                      in this dry run";
@@ -107,6 +113,7 @@ pub async fn check(job: &Job, call: &Call, root: PathBuf, files: Vec<PathBuf>) -
                 false => ledger.stall(vec![file], &format!("the server refused: {reason}")),
             }
         }
+        faults.into_iter().for_each(|(file, fault)| ledger.skip(fault, Place { file, line: None }));
         if lacks_trust {
             let reason = format!("untrusted: for full results run `{}`", trust::command(&root));
             ledger.skip(reason, Place { file: root, line: None });
@@ -114,11 +121,59 @@ pub async fn check(job: &Job, call: &Call, root: PathBuf, files: Vec<PathBuf>) -
     }))
 }
 
+/// What is wrong with the configuration of `files`, if any configuration has changed. Each fault
+/// comes with a changed file, so that it is dropped when that changes again.
+async fn configuration_faults(
+    job: &Job,
+    view: &View,
+    files: &[PathBuf],
+) -> Result<Vec<(PathBuf, String)>, Fault> {
+    let mut changed = job.with(|ledger| Vec::from_iter(ledger.before.keys().cloned())).await?;
+    changed.retain(|file| job.family.is_project_file(file));
+    if changed.is_empty() {
+        return Ok(Vec::new());
+    }
+    Ok(view.configuration_faults(files, &changed).await?)
+}
+
+/// The files to check next, and the texts that the server is to see for that.
+pub struct Batch {
+    pub files: Vec<PathBuf>,
+    pub access: Access,
+}
+
+impl Batch {
+    /// Each file gets its language's prelude, which [`analyse`] allows for.
+    pub async fn of(job: &Job, mut files: Vec<PathBuf>, mut texts: Substitutes) -> Result<Self> {
+        if files.iter().any(|file| prelude(file).is_some()) {
+            // The server parses every text that it is given.
+            files.truncate(if job.activity.is_attended() { MAX_PRELUDES } else { 1 });
+            let add = move || {
+                for file in &files {
+                    let text = texts.get(file).cloned();
+                    let text = text.or_else(|| Some(backend::Source::read(file).ok()?.text));
+                    if let Some((line, text)) = prelude(file).zip(text) {
+                        let text = Text::new(format!("{line}\n{}", text.as_str()));
+                        texts.insert(file.clone(), text.into());
+                    }
+                }
+                (files, texts)
+            };
+            (files, texts) = blocking(add).await?;
+        }
+        Ok(Self { files, access: Access { substitutes: texts, ..Access::default() } })
+    }
+}
+
+fn prelude(file: &Path) -> Option<&'static str> {
+    languages::of(file).prelude(file)
+}
+
 pub fn batch_size(job: &Job, view: &View) -> usize {
     if job.activity.is_attended() { view.checks_at_once().min(view.open_budget()) } else { 1 }
 }
 
-/// What the server itself finds in `files`. One that it refuses does not stop the others.
+/// What the server itself finds in the `files` of a [`Batch`]. One that it refuses does not stop the others.
 pub async fn analyse(view: &View, files: &[PathBuf]) -> Result<Judgement, Fault> {
     let mut judgement = Judgement::default();
     let checks = files.iter().map(|file| view.diagnostics(std::slice::from_ref(file)));
@@ -127,6 +182,9 @@ pub async fn analyse(view: &View, files: &[PathBuf]) -> Result<Judgement, Fault>
             Ok(mut findings) => {
                 let mut found = findings.remove(file).unwrap_or_default();
                 found.build = None;
+                for problem in found.analysis.iter_mut().filter(|_| prelude(file).is_some()) {
+                    problem.point.line = (problem.point.line - 1).max(1);
+                }
                 judgement.findings.insert(file.clone(), found);
             }
             Err(backend::Error::Rejected { message, .. }) => {
@@ -156,7 +214,7 @@ pub async fn stand_ins(job: &Job, mut texts: Texts) -> Result<Substitutes> {
     blocking(move || {
         let blank = |file: &Path| {
             let document = sources::parse(&family, file, backend::Source::read(file).ok()?.text);
-            Some(Arc::new(bifrost_actors::text::Text::new(document.language.blank(&document))))
+            Some(Arc::new(Text::new(document.language.blank(&document))))
         };
         let given = |(file, text): (PathBuf, Option<_>)| {
             text.or_else(|| blank(&file)).map(|text| (file, text))

@@ -17,7 +17,11 @@ use bifrost_actors::{
 };
 use tokio::sync::OnceCell;
 
-use super::{git::Git, job::Job, sources::is_code};
+use super::{
+    git::Git,
+    job::Job,
+    sources::{self, is_code},
+};
 use crate::{
     Call, Error, Result,
     call::blocking,
@@ -33,6 +37,8 @@ const MAX_SNAPSHOT_ENTRIES: usize = 10_000;
 const MAX_SNAPSHOT_BYTES: u64 = 32 << 20;
 /// Among how many deleted files, and as many created ones, moves are looked for.
 const MAX_MOVES: usize = 200;
+/// For how many changed data files the importers are looked for.
+const MAX_DATA_FILES: usize = 32;
 /// How many of a request's paths say which checkouts it uses.
 const MAX_PATHS: usize = 8;
 
@@ -192,10 +198,14 @@ impl Comparison {
         only: Option<Vec<PathBuf>>,
     ) -> Result<Differences> {
         let listing = self.0.get_or_try_init(|| Listing::of(job, origin)).await?.clone();
-        let (job, origin) = (job.clone(), origin.clone());
-        blocking(move || {
-            let (mut compared, settings) =
-                select(&job.family, listing.old.keys().chain(&listing.present));
+        let (own_job, origin) = (job.clone(), origin.clone());
+        let compare = move || {
+            let (job, all) = (own_job, listing.old.keys().chain(&listing.present));
+            let (mut compared, settings) = select(&job.family, all.clone());
+            // A snapshot does not keep these.
+            if matches!(origin, Origin::Commit(_)) && !compared.is_empty() {
+                compared.extend(all.filter(|it| sources::may_be_input(&job.family, it)).cloned());
+            }
             if let Some(only) = only.map(BTreeSet::from_iter) {
                 compared.retain(|file| only.contains(file));
             }
@@ -209,9 +219,20 @@ impl Comparison {
                 own.is_none() || tops.any(|top| top == job.checkout)
             };
             old.extend(others.into_iter().filter(is_own).map(|file| (file.clone(), None)));
-            Ok(Differences { moves: moves(&old), old, compared, settings })
-        })
-        .await?
+            Ok::<_, Error>(Differences { moves: moves(&old), old, compared, settings })
+        };
+        let mut found = blocking(compare).await??;
+        let data = found.old.keys().filter(|file| {
+            job.family.importers_of(file).is_some() && !found.settings.contains(*file)
+        });
+        let data = Vec::from_iter(data.cloned());
+        // Each takes a search, so with more of them all count.
+        for file in data.iter().filter(|_| data.len() <= MAX_DATA_FILES) {
+            if !sources::is_input(&job.call, &job.family, &job.checkout, file).await? {
+                found.old.remove(file);
+            }
+        }
+        Ok(found)
     }
 }
 

@@ -10,13 +10,28 @@ use bifrost_actors::{backend::language_of, lock, text::Text};
 
 use crate::{
     Call, Result,
-    languages::{self, Document, Resolver},
+    languages::{self, Document, Resolution, Resolver},
+    paths, search,
     servers::{Family, Site},
+    syntax::Import,
 };
 
 /// Whether `file` holds code in one of the family's languages.
 pub fn is_code(family: &Family, file: &Path) -> bool {
     family.handles(file) || family.embeds(file)
+}
+
+/// Whether `file` is no code or setting, and may bear on a check all the same.
+pub fn may_be_input(family: &Family, file: &Path) -> bool {
+    family.is_build_script(file) || family.importers_of(file).is_some()
+}
+
+/// Whether `file` is a build script, or data that some code in `checkout` seems to import.
+pub async fn is_input(call: &Call, family: &Family, checkout: &Path, file: &Path) -> Result<bool> {
+    let pattern = family.importers_of(file).filter(|_| paths::can_be_a_project(checkout));
+    let Some(pattern) = pattern else { return Ok(family.is_build_script(file)) };
+    let extensions = family.searched_extensions();
+    Ok(!search::files_matching(call, checkout, &pattern, &extensions).await?.files.is_empty())
 }
 
 /// This blocks.
@@ -64,8 +79,30 @@ impl<'a> Resolvers<'a> {
 
     pub fn of(&self, document: &Document) -> Arc<dyn Resolver> {
         let key = document.language.ids().first().map(|(extension, _)| *extension);
-        let make = || document.language.resolver(self.checkout).into();
+        let make = || {
+            let inner = document.language.resolver(self.checkout);
+            Arc::new(ThroughLinks { inner, real: Mutex::default() }) as Arc<dyn Resolver>
+        };
         lock(&self.made).entry(key).or_insert_with(make).clone()
+    }
+}
+
+/// Gives the real path of each file, which is the one that a change is known by.
+struct ThroughLinks {
+    inner: Box<dyn Resolver>,
+    real: Mutex<HashMap<PathBuf, PathBuf>>,
+}
+
+impl Resolver for ThroughLinks {
+    fn resolve(&self, file: &Path, text: &str, import: &Import) -> Resolution {
+        let real = |file: PathBuf| {
+            let find = |file: &PathBuf| dunce::canonicalize(file).unwrap_or_else(|_| file.clone());
+            lock(&self.real).entry(file).or_insert_with_key(find).clone()
+        };
+        match self.inner.resolve(file, text, import) {
+            Resolution::Files(files) => Resolution::Files(files.into_iter().map(real).collect()),
+            other => other,
+        }
     }
 }
 

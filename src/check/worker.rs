@@ -109,13 +109,17 @@ pub async fn read(job: &Job, last: Texts) -> Result<Outcome> {
                 Ok(Some(_)) if family.embeds(&file) && !family.handles(&file) => {
                     Some("no language server checks this kind of file".into())
                 }
+                Ok(_) if family.is_build_script(&file) => {
+                    Some("no language server reads a build script".into())
+                }
                 Ok(_) => None,
             };
             let text = text.unwrap_or_else(|_| last.clone());
             let error = |text: &Option<Arc<Text>>| syntax_error(family, &file, text.clone()?);
             let (now, was_parsed) = (error(&text), error(&last).is_none());
             let root = roots.of(&file).filter(|_| family.handles(&file));
-            let needs_copy = text.is_none() || !sources::is_code(family, &file);
+            let needs_copy = (text.is_none() || !sources::is_code(family, &file))
+                && !family.is_build_script(&file);
             Box::new(move |ledger| {
                 match now {
                     Some(error) if was_parsed => {

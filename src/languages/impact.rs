@@ -1,7 +1,9 @@
 //! How a change to one file can reach others, where that goes beyond the file's facts.
 
+use std::path::Path;
+
 use super::Document;
-use crate::syntax::{Declaration, Import, Span};
+use crate::syntax::{Declaration, Import};
 
 /// What checks need to know of a language. The defaults assume the worst.
 pub trait Impact: Sync {
@@ -91,8 +93,14 @@ pub trait Impact: Sync {
         None
     }
 
-    /// The code in `document` that no server checks against the other files, and why.
-    fn unchecked_code(&self, _document: &Document) -> Option<(Vec<Span>, &'static str)> {
+    /// Why the change from `old` to `new` may break a build that its server calls clean. An empty
+    /// text stands for a file that does not exist. This blocks.
+    fn unseen_break(&self, _old: &Document, _new: &Document) -> Option<&'static str> {
+        None
+    }
+
+    /// A line to put above the text of `file`, without which a server checks only part of it.
+    fn prelude(&self, _file: &Path) -> Option<&'static str> {
         None
     }
 }

@@ -88,9 +88,17 @@ impl Family {
 
     /// Whether `file` has the name of one that defines a project.
     pub fn is_project_file(&self, file: &Path) -> bool {
-        let name = file.file_name().unwrap_or_default().to_string_lossy();
-        let mut patterns = self.builtin.iter().flat_map(|builtin| builtin.project_files);
-        patterns.any(|pattern| name_matches(pattern, &name))
+        self.builtin.is_some_and(|builtin| has_name_in(builtin.project_files, file))
+    }
+
+    /// Whether `file` says how a project is built, and no server reads it.
+    pub fn is_build_script(&self, file: &Path) -> bool {
+        self.builtin.is_some_and(|builtin| has_name_in(builtin.build_scripts, file))
+    }
+
+    /// If `file` is data that code can import: a regular expression for such an import.
+    pub fn importers_of(&self, file: &Path) -> Option<String> {
+        (self.builtin?.importers_of)(file).filter(|_| !self.is_project_file(file))
     }
 
     /// The configuration beside and above `files`, and all that it extends. This blocks.
@@ -331,6 +339,11 @@ impl Families {
         };
         format!("The catalog has `{command}` for {name}. {next}")
     }
+}
+
+fn has_name_in(patterns: &[&str], file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    patterns.iter().any(|pattern| name_matches(pattern, &name))
 }
 
 fn catalog_family(file: &Path) -> Option<Family> {

@@ -202,7 +202,7 @@ fn rust_behind_a_feature_is_named_only_if_it_can_break() {
 }
 
 #[test]
-fn a_template_that_uses_a_changed_name_is_named() {
+fn an_error_in_the_template_of_a_header_is_found_where_it_is_used() {
     let generic = "#pragma once\ntemplate <class T>\nint heavy(const T& t) {\n  return t.weight();\n}\n\
         template <class T> struct Box {\n  int area(T t) { return t.width(); }\n};\n";
     let project = CLANGD.start_with(&[
@@ -212,15 +212,15 @@ fn a_template_that_uses_a_changed_name_is_named() {
     ]);
     assert_has(&edit(&project, "s.hpp", "return 2", "return 3"), &["no new problems"]);
     assert_has(&edit(&project, "s.hpp", "other()", "other(int)"), &["no new problems"]);
-    assert_has(
-        &edit(&project, "s.hpp", "weight()", "weight(int)"),
-        &["instantiate (generic.hpp:4)"],
-    );
-    assert_has(
-        &edit(&project, "main.cpp", "width()", "width(int)"),
-        &["instantiate (generic.hpp:7)"],
-    );
-    assert_has(&edit(&project, "generic.hpp", "weight", "mass"), &["instantiate (generic.hpp:4)"]);
+    for (file, old, new) in [
+        ("s.hpp", "weight()", "weight(int)"),
+        ("main.cpp", "width()", "width(int)"),
+        ("generic.hpp", "weight", "mass"),
+    ] {
+        let check = edit(&project, file, old, new);
+        assert_has(&check, &["1 new problem", "# main.cpp\n    6:", "(generic.hpp:"]);
+        assert_has(&edit(&project, file, new, old), &["no new problems"]);
+    }
 }
 
 #[test]
@@ -257,11 +257,10 @@ fn a_cfg_that_is_on_hides_nothing_in_any_number_of_files() {
 }
 
 #[test]
-fn any_number_of_headers_are_checked_and_not_said_to_use_a_name_in_a_template() {
+fn any_number_of_headers_are_checked() {
     let project = CLANGD.start_with(&[("s.hpp", "#pragma once\nint weight();\n")]);
     let header = "#include \"s.hpp\"\ntemplate <class T> struct Box {};\ninline int f() { return weight(); }\n";
     (10..43).for_each(|number| project.sandbox.write(format!("h{number}.hpp"), header));
     let check = edit(&project, "s.hpp", "int weight", "long weight");
     assert_has(&check, &["no new problems", "33 dependents"]);
-    assert_lacks(&check, &["does not instantiate"]);
 }

@@ -152,3 +152,14 @@ fn a_subclass_with_the_name_of_its_base_keeps_its_constructor() {
     assert_has(&refactor(&project, "rename", &file, rename), &["no new problems"]);
     assert_eq!(text(&project, &file), classes("Base"));
 }
+
+#[test]
+fn packages_are_found_without_a_build_file() {
+    let sandbox = crate::support::Sandbox::new(&[
+        (".git/HEAD", ""),
+        ("src/com/acme/Cart.java", "// package other;\npackage com.acme;\npublic class Cart {}\n"),
+        ("src/com/acme/Item.java", "package com.acme;\npublic class Item { Cart cart; }\n"),
+    ]);
+    let question = operation_on("diagnostics", "src/com/acme/Item.java", json!({}));
+    assert_has(&sandbox.mcp().ok("lsp", question), &["no problems"]);
+}

@@ -303,3 +303,144 @@ fn an_edit_lists_a_problem_whose_like_was_shown_and_has_gone_since() {
     let edit = json!({ "patch": patch("a.py", "n: int", "n: int, k: int"), "check": "full" });
     assert_has(&project.mcp.ok("edit", edit), &["1 new problem", "# b.py", "`k`"]);
 }
+
+/// Like [`check_break`], where each verdict must name the change as unchecked for `reason`.
+#[track_caller]
+fn check_named(
+    fixture: &'static Fixture,
+    files: &[(&str, &str)],
+    [old, new]: [&str; 2],
+    reason: &str,
+) {
+    let project = committed(fixture, files);
+    let edit = json!({ "patch": patch(files[0].0, old, new), "check": "full" });
+    let edited = project.mcp.ok("edit", edit);
+    let ran = project.sandbox.run(&["check"]);
+    for verdict in [&edited, &ran.stdout] {
+        assert_has(verdict, &[reason, files[0].0]);
+        assert_lacks(verdict, &["no new problems"]);
+    }
+    assert_ne!(ran.code, Some(0));
+    let undone =
+        project.mcp.ok("edit", json!({ "patch": patch(files[0].0, new, old), "check": "off" }));
+    assert!(project.mcp.ok("check", json!({})).contains("no "), "{undone}");
+}
+
+#[test]
+fn a_template_of_the_standard_library_is_checked_with_the_changed_type() {
+    let files = [
+        ("w.h", "#pragma once\nstruct W { int x; };\n"),
+        (
+            "m.cpp",
+            "#include <map>\n#include \"w.h\"\nint f(std::map<int, W> m) { return m[1].x; }\n",
+        ),
+    ];
+    check_break(&CLANGD, &files, ["int x;", "int x; W(int);"], "m.cpp\n    3:");
+}
+
+#[test]
+fn a_new_name_in_a_header_reaches_an_includer_that_never_spells_it() {
+    let files = [
+        ("a.h", "#pragma once\nint a(void);\n"),
+        ("b.h", "#pragma once\nenum level { ERROR };\n"),
+        ("m.c", "#include \"a.h\"\n#include \"b.h\"\nenum level f(void) { return a(); }\n"),
+    ];
+    check_break(&CLANGD, &files, ["int a(void);", "int a(void);\nenum { ERROR };"], "m.c");
+}
+
+#[test]
+fn a_change_to_imported_data_reaches_its_importers() {
+    let files = [
+        ("src/en.json", r#"{ "title": "" }"#),
+        ("tsconfig.json", r#"{ "compilerOptions": { "types": [], "module": "preserve" } }"#),
+        ("src/page.ts", "import words from './en.json';\nexport const title = words.title;\n"),
+        ("src/other.json", "{}"),
+    ];
+    for server in [&TSC, &TSSERVER] {
+        check_break(server, &files, ["title", "heading"], "src/page.ts");
+    }
+    let project = committed(&TSC, &files);
+    let edit = json!({ "patch": patch("src/other.json", "{}", "[]"), "check": "full" });
+    assert_lacks(&project.mcp.ok("edit", edit), &["check:"]);
+}
+
+#[test]
+fn a_submodule_goes_with_the_import_that_loaded_it() {
+    let files = [
+        ("pkg/__init__.py", "from .core import run\n"),
+        ("pkg/core.py", "def run(): ...\ndef other(): ...\n"),
+        ("pkg/cli.py", "def run(): ...\n"),
+        ("user.py", "import pkg\npkg.core.other()\n"),
+    ];
+    check_break(&PYRIGHT, &files, [".core", ".cli"], "user.py");
+}
+
+#[test]
+fn a_cycle_through_a_test_is_found() {
+    let files = [
+        ("util/util.go", "package util\n\nfunc Setup() {}\n"),
+        ("a/a.go", "package a\n\nfunc F() {}\n"),
+        ("a/a_test.go", "package a\n\nimport \"shop/util\"\n\nvar _ = util.Setup\n"),
+    ];
+    let cyclic = "import \"shop/a\"\n\nfunc Setup() { a.F() }";
+    check_break(&GOPLS, &files, ["func Setup() {}", cyclic], "a/a_test.go");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_source_behind_a_link_breaks_its_users() {
+    for (fixture, extension, source, user, [old, new]) in [
+        (&PYRIGHT, "py", "def f(x: int): ...\n", "from u import f\nf(1)\n", ["int", "str"]),
+        (
+            &TSSERVER,
+            "ts",
+            "export function f(x: number) {}\n",
+            "import { f } from './u';\nf(1);\n",
+            ["number", "string"],
+        ),
+    ] {
+        let sandbox = fixture.sandbox();
+        let [real, link, importer] =
+            ["shared/u", "src/u", "src/k"].map(|it| format!("{it}.{extension}"));
+        sandbox.write(&real, source);
+        sandbox.write(&importer, user);
+        std::os::unix::fs::symlink(format!("../{real}"), sandbox.dir.join(link)).unwrap();
+        commit(&sandbox);
+        sandbox.write(&real, source.replace(old, new));
+        assert_has(&sandbox.run(&["check"]).stdout, &["1 new problem", &importer]);
+    }
+}
+
+#[test]
+fn an_error_in_a_changed_configuration_is_named() {
+    let files =
+        [("tsconfig.json", r#"{ "compilerOptions": { "types": [], "module": "preserve" } }"#)];
+    for server in [&TSC, &TSSERVER] {
+        for change in [["preserve", "prserve"], ["[]", "[\"absent\"]"], [", \"module", " \"module"]]
+        {
+            check_named(server, &files, change, "the configuration has an error");
+        }
+    }
+}
+
+#[test]
+fn a_break_that_the_servers_build_hides_is_named() {
+    let files = [
+        ("a.go", "package shop\n\nfunc A() {}\n"),
+        ("b.go", "//go:build slow\n\npackage shop\n\nfunc helper() {}\n"),
+    ];
+    check_named(&GOPLS, &files, ["A() {}", "A() { helper() }"], "without its build tag");
+    let files = [
+        ("b.go", "package shop\n\nfunc helper() {}\n"),
+        ("a.go", "package shop\n\nvar _ = helper\n"),
+    ];
+    check_named(&GOPLS, &files, ["package", "//go:build slow\n\npackage"], "without its build tag");
+    let files = [("cmd/main.go", "package main\n\nfunc main() {}\n")];
+    check_named(&GOPLS, &files, ["func main", "func Main"], "no `main` any more");
+    let files = [("CMakeLists.txt", "add_library(shop checkout.cpp)\n")];
+    check_named(&CLANGD, &files, ["checkout", "other"], "reads a build script");
+    let broken =
+        String::from_iter((0..22).map(|at| format!("int f{at}(void) {{ return no{at}; }}\n")));
+    let source = broken + "int g(void) { return -1; }\n";
+    check_named(&CLANGD, &[("m.c", &source)], ["-1", "absent"], "limit of errors");
+}

@@ -129,9 +129,12 @@ impl Documents {
         // tsserver's wrapper counts the old text's lines otherwise, and would leave the last ones.
         let is_miscounted = backend.dialect().habits().line_ends == LineEnds::Separators
             && document.source.text.has_separators();
+        // clangd 22 would patch the imports that it has parsed, though the file no longer starts with them.
+        let has_new_start = backend.dialect().habits().keeps_imports_parsed
+            && document.source.text.line(1) != source.text.line(1);
         let old = std::mem::replace(&mut document.source, source).text;
         self.note_change([path]);
-        self.send_change(backend, path, &old, is_miscounted);
+        self.send_change(backend, path, &old, is_miscounted || has_new_start);
         true
     }
 

@@ -11,7 +11,7 @@ use super::{Blindspots, Dialect, Habits, Hiding, check_each};
 use crate::{
     backend::{Backend, Batch, Error, Launch, Signals, View},
     problem::{FileFindings, Findings},
-    protocol::{document, items},
+    protocol::{document, items, uri},
 };
 
 pub struct Clangd;
@@ -35,6 +35,11 @@ impl Dialect for Clangd {
 
     fn blindspots(&self, _: &Launch) -> Blindspots {
         Blindspots { broken_code: true, ..Blindspots::default() }
+    }
+
+    /// Without this it pastes every note into its error, and also gives each as a problem.
+    fn adjust_capabilities(&self, capabilities: &mut Value) {
+        capabilities["textDocument"]["publishDiagnostics"]["relatedInformation"] = true.into();
     }
 
     /// Without this it publishes only after a delay.
@@ -100,7 +105,26 @@ async fn published(view: &View, file: &Path) -> Result<FileFindings, Error> {
     let version = view.refresh(file, false).map_or(0, |sent| sent.version);
     let current = |signals: &Signals| signals.published_from(file, version);
     match view.patiently(view.backend().wait_for(current)).await.transpose()? {
-        Some(diagnostics) => view.findings(file, &diagnostics),
+        Some(diagnostics) => {
+            let is_cut = items(&diagnostics).iter().any(|it| it["code"] == "fatal_too_many_errors");
+            let doubt = is_cut.then(|| "the compiler stopped at its limit of errors".into());
+            let diagnostics = items(&diagnostics).iter().map(with_origin).collect();
+            Ok(FileFindings { doubt, ..view.findings(file, &diagnostics)? })
+        }
         None => Ok(FileFindings::doubted("the server has not finished parsing it")),
     }
+}
+
+/// An error in a header stands at the line that leads to it. This adds where it really is.
+fn with_origin(diagnostic: &Value) -> Value {
+    let mut notes = items(&diagnostic["relatedInformation"]).iter();
+    let origin = notes.find(|note| note["message"] == "Error occurred here").and_then(|note| {
+        let (place, message) = (&note["location"], diagnostic["message"].as_str()?);
+        let (file, line) =
+            (uri::to_path(place["uri"].as_str()?)?, place["range"]["start"]["line"].as_u64()?);
+        Some(format!("{message} ({}:{})", file.file_name()?.display(), line.saturating_add(1)))
+    });
+    let mut diagnostic = diagnostic.clone();
+    origin.into_iter().for_each(|message| diagnostic["message"] = message.into());
+    diagnostic
 }

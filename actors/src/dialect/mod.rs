@@ -13,6 +13,7 @@ mod linters;
 mod pyrefly;
 mod pyright;
 mod rust_analyzer;
+mod tsc;
 mod tsserver;
 mod ty;
 
@@ -43,7 +44,7 @@ const FILES_AT_ONCE: usize = 16;
 pub enum DialectKind {
     /// For a server of which nothing is known.
     Generic,
-    /// For a server that holds each request until its answer is complete, as tsc 7 does.
+    /// For a server that holds each request until its answer is complete.
     Blocking,
     /// For the servers of ruff and oxlint.
     NativeLinter,
@@ -58,6 +59,7 @@ pub enum DialectKind {
     Pyright,
     RustAnalyzer,
     Sourcekit,
+    Tsc,
     Tsserver,
     Ty,
 }
@@ -84,6 +86,7 @@ impl DialectKind {
             Self::Pyright => Box::new(pyright::Pyright),
             Self::RustAnalyzer => Box::<rust_analyzer::RustAnalyzer>::default(),
             Self::Sourcekit => Box::new(generic::Generic::sourcekit()),
+            Self::Tsc => Box::<tsc::Tsc>::default(),
             Self::Ty => Box::new(ty::Ty),
             Self::Tsserver => Box::<tsserver::Tsserver>::default(),
         }
@@ -300,6 +303,17 @@ pub(crate) trait Dialect: Send + Sync {
     /// The problems that a build finds in a copy of the project, whose root is `root`.
     async fn build_copy(&self, _view: &View, _root: &Path) -> Result<Findings, String> {
         Err("the server has no build".into())
+    }
+
+    /// Why each of the `changed` configurations of the open `files` may be unsound, if the server
+    /// keeps that apart from the problems of `files`.
+    async fn configuration_faults(
+        &self,
+        _view: &View,
+        _files: &[PathBuf],
+        _changed: &[PathBuf],
+    ) -> Result<Vec<(PathBuf, String)>, Error> {
+        Ok(Vec::new())
     }
 
     /// The code in the open `file` that the server takes to be turned off, if it is one that tells.

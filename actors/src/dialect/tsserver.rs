@@ -10,7 +10,10 @@ use async_trait::async_trait;
 use lsp_types::SymbolKind;
 use serde_json::{Value, json};
 
-use super::{Blindspots, Dialect, Habits, Reach, check_each, log_line};
+use super::{
+    Blindspots, Dialect, Habits, Reach, check_each, log_line,
+    tsc::{has_error, is_tsconfig},
+};
 use crate::{
     backend::{Backend, Batch, Error, Launch, Signals, View, lock},
     problem::{FileFindings, Findings},
@@ -120,6 +123,35 @@ impl Dialect for Tsserver {
 
     async fn diagnose(&self, view: &View, files: &[PathBuf]) -> Result<Findings, Error> {
         check_each(files, |file| diagnose_file(view, file)).await
+    }
+
+    async fn configuration_faults(
+        &self,
+        view: &View,
+        files: &[PathBuf],
+        changed: &[PathBuf],
+    ) -> Result<Vec<(PathBuf, String)>, Error> {
+        let (mut faults, mut seen) = (Vec::new(), HashSet::new());
+        let Some(base) = changed.iter().find(|file| is_tsconfig(file)) else { return Ok(faults) };
+        for file in files {
+            let arguments = json!({ "file": uri::from_path(file), "needFileNameList": false });
+            let info = ask(view, "projectInfo", arguments).await?;
+            let project = PathBuf::from(info["configFileName"].as_str().unwrap_or_default());
+            if !is_tsconfig(&project) || !seen.insert(project.clone()) {
+                continue;
+            }
+            let own = json!({ "projectFileName": project });
+            let mut found = ask(view, "compilerOptionsDiagnostics-full", own).await?;
+            if items(&found).is_empty() {
+                let own = json!({ "file": project, "projectFileName": project });
+                found = ask(view, "semanticDiagnosticsSync", own).await?;
+            }
+            let first = items(&found).iter().find(|found| found["category"] == "error");
+            let text = first.and_then(|it| it["message"].as_str().or(it["text"].as_str()));
+            let file = if changed.contains(&project) { project } else { base.clone() };
+            faults.extend(text.map(|text| (file, has_error(text))));
+        }
+        Ok(faults)
     }
 
     /// typescript-language-server 5 searches only the project of the file that was used last.

@@ -190,7 +190,7 @@ impl Watcher {
 
     /// The symbolic links in the tree, which are not followed. While the set is held, another takes
     /// its place whenever a link changes.
-    pub(crate) fn links(&self) -> Arc<BTreeSet<PathBuf>> {
+    pub fn links(&self) -> Arc<BTreeSet<PathBuf>> {
         lock(&self.shared.links).clone()
     }
 

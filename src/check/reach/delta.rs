@@ -47,8 +47,8 @@ impl Delta {
             let is_unnamed = unit.names.is_empty() || unit.role == Role::Statements;
             // The importers of a file that came or went are found by its name.
             seed.marks.is_whole |= is_unnamed && !self.has_moved;
-            seed.marks.is_whole |=
-                self.new.language.pastes_imports() && before.contains_key(&key(unit));
+            // Even a new name can clash with one that an includer has from elsewhere.
+            seed.marks.is_whole |= self.new.language.pastes_imports();
             match unit.role == Role::Import && !self.new.language.passes_on_imports() {
                 true => seed.imports.extend(&unit.names),
                 false => seed.marks.names.extend(&unit.names),

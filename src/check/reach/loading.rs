@@ -51,9 +51,20 @@ impl<'a> Loading<'a> {
 
     /// The files that may be part of a cycle through an import that came or went.
     pub fn in_cycles(&self, old: &Node, new: &Node) -> HashSet<FileId> {
+        let leads_back =
+            |loaded: &[&Node]| loaded.iter().any(|node| node.file.parent() == new.file.parent());
         let loaded = self.loaded_by(differing(old, new));
-        let is_cyclic = loaded.iter().any(|node| node.file.parent() == new.file.parent());
-        loaded.iter().filter(|_| is_cyclic).map(|node| node.id).collect()
+        if leads_back(&loaded) {
+            return loaded.iter().map(|node| node.id).collect();
+        }
+        // A package's tests are built with it, though no import leads to them.
+        let folders = HashSet::<_>::from_iter(loaded.iter().map(|node| node.file.parent()));
+        let ids = HashSet::<_>::from_iter(loaded.iter().map(|node| node.id));
+        let tests = self
+            .nodes
+            .values()
+            .filter(|node| folders.contains(&node.file.parent()) && !ids.contains(&node.id));
+        tests.filter(|test| leads_back(&self.loaded_by(&test.links))).map(|test| test.id).collect()
     }
 
     /// The files that `links` lead to, at any depth.

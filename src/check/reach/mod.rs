@@ -27,7 +27,7 @@ use graph::Graph;
 pub use graph::Graphs;
 use loading::Loading;
 use node::Node;
-use spread::{Seed, Spread};
+use spread::{Marks, Seed, Spread};
 use words::{FileId, Word, WordSet};
 
 use super::{
@@ -68,11 +68,17 @@ struct Changes {
 
 /// Follows the changes from the texts `old` to the texts `new`.
 pub async fn follow(job: &Job, call: &Call, old: Texts, new: Texts) -> Result<Reach> {
-    let family = job.family.clone();
+    let (family, mut known) = (job.family.clone(), sources::bases(call, &job.family).await?);
+    known.append(&mut job.with(|ledger| ledger.settings.clone()).await?);
     let (changes, mut reach) = blocking(move || {
-        let (changes, mut reach) = (Changes::between(&family, &old, &new), Reach::default());
+        let (changes, mut reach) =
+            (Changes::between(&family, &known, &old, &new), Reach::default());
         for delta in &changes.deltas {
             reach.note_blind_spots(&delta.new, || delta.changed_lines());
+            if let Some(reason) = delta.new.language.unseen_break(&delta.old, &delta.new) {
+                // With a line, the file is checked all the same.
+                reach.skip(reason, &delta.new.file, (!delta.new.source().is_empty()).then_some(1));
+            }
         }
         (changes, reach)
     })
@@ -105,15 +111,29 @@ pub async fn follow(job: &Job, call: &Call, old: Texts, new: Texts) -> Result<Re
 }
 
 impl Changes {
-    fn between(family: &Family, old: &Texts, new: &Texts) -> Self {
+    /// The `known` files are settings, whatever their names. This blocks.
+    fn between(family: &Family, known: &BTreeSet<PathBuf>, old: &Texts, new: &Texts) -> Self {
         let mut changes = Self::default();
+        let data = old.keys().filter(|file| family.importers_of(file).is_some());
+        let mut settings = family.configuration_over(&Vec::from_iter(data.cloned()));
+        settings.extend(known.iter().cloned());
         for ((file, old), new) in old.iter().zip(new.values()).filter(|((_, old), new)| old != new)
         {
-            if !sources::is_code(family, file) {
+            let has_moved = old.is_none() || new.is_none();
+            if family.is_build_script(file) {
+                continue;
+            } else if family.importers_of(file).is_some() && !settings.contains(file) {
+                let data = || Document::plain(file, Arc::default());
+                let marks = Marks { is_whole: true, ..Marks::default() };
+                changes
+                    .seeds
+                    .insert(FileId::of(file), Seed { marks, has_moved, ..Seed::default() });
+                changes.deltas.push(Delta { old: data(), new: data(), has_moved });
+                continue;
+            } else if !sources::is_code(family, file) {
                 changes.settings.push(file.clone());
                 continue;
             }
-            let has_moved = old.is_none() || new.is_none();
             let [old, new] = [old, new]
                 .map(|text| sources::parse(family, file, text.clone().unwrap_or_default()));
             let delta = Delta { old, new, has_moved };
@@ -192,8 +212,13 @@ impl Reach {
             let is_direct = node.words.meets(&names);
             let is_affected = spread.affected.contains(&node.id);
             let is_governed = || governed.iter().any(|folder| node.file.starts_with(folder));
-            if is_direct && node.has_blind_spots {
-                self.note_uses(family, &node.file, &names, is_affected);
+            if is_direct
+                && is_affected
+                && node.has_blind_spots
+                && let Ok(source) = Source::read(&node.file)
+            {
+                let document = sources::parse(family, &node.file, source.text);
+                self.note_blind_spots(&document, || uses(&document, &names));
             }
             let is_through_build = |link: &node::Link| {
                 link.stubs.iter().any(|stub| !known.contains(stub))
@@ -229,39 +254,22 @@ impl Reach {
         }
     }
 
-    /// Looks for `names` in the code of `file` that a server may pass over.
-    fn note_uses(&mut self, family: &Family, file: &Path, names: &WordSet, is_affected: bool) {
-        let Ok(source) = Source::read(file) else { return };
-        let document = sources::parse(family, file, source.text);
-        // A template can use a type that its file knows nothing of.
-        if is_affected || document.language.unchecked_code(&document).is_some() {
-            self.note_blind_spots(&document, || uses(&document, names));
-        }
-    }
-
     /// Notes those of the affected `places` that a server may pass over.
     fn note_blind_spots(&mut self, document: &Document, places: impl FnOnce() -> Vec<Span>) {
         let (facts, language) = (&document.facts, document.language);
-        let (unchecked, reason) = language.unchecked_code(document).unwrap_or_default();
         let mut optional = facts.conditionals.clone();
         optional.retain(|span| language.may_be_off(document.at(span)));
-        if unchecked.is_empty() && optional.is_empty() {
+        if optional.is_empty() {
             return;
         }
         // A place counts by its names, so that a comment or a blank line does not.
         let names = &facts.identifiers;
-        let offsets = Vec::from_iter(places().into_iter().flat_map(|place| {
+        let offsets = places().into_iter().flat_map(|place| {
             let from = names.partition_point(|name| name.span.start < place.start);
             let within = names[from..].iter().map(|name| name.span.start);
             within.take_while(move |start| *start < place.end)
-        }));
-        let within = |spans: Vec<Span>| {
-            offsets.iter().copied().filter(move |at| spans.iter().any(|span| span.contains(at)))
-        };
-        if let Some(at) = within(unchecked).min() {
-            self.skip(reason, &document.file, Some(document.text.point(at).line));
-        }
-        for at in within(optional) {
+        });
+        for at in offsets.filter(|at| optional.iter().any(|span| span.contains(at))) {
             self.optional.entry(document.file.clone()).or_default().insert(at);
         }
     }

@@ -75,8 +75,7 @@ impl Node {
             words: names.chain(unparsed.iter()).collect(),
             qualified: qualified_names(document),
             unparsed,
-            has_blind_spots: facts.conditionals.iter().any(is_optional)
-                || language.unchecked_code(document).is_some_and(|(spans, _)| !spans.is_empty()),
+            has_blind_spots: facts.conditionals.iter().any(is_optional),
         }
     }
 }

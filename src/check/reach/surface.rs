@@ -337,8 +337,13 @@ impl<'a> Surface<'a> {
         self.keywords(&import.span, unlisted, &mut digest);
         let has_alias = import.item.name() != import.local.as_ref();
         digest.update(&[has_alias.into(), self.depth(&import.span).unwrap_or_default() as u8]);
+        // What a package's own file imports from becomes one of its members.
+        let is_package = language.has_implicit_submodules()
+            && language.module_name(&document.file).as_deref()
+                != document.file.file_stem().and_then(|stem| stem.to_str());
+        let submodules = pieces(&import.module).filter(|_| is_package && local.is_some());
         Some(Unit {
-            names: Vec::from_iter(local.map(Word::of)),
+            names: Vec::from_iter(local.into_iter().chain(submodules).map(Word::of)),
             mentions: Words::default(),
             digest: digest.digest(),
             role: if language.is_ambient_import(document, import) {

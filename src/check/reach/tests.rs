@@ -477,7 +477,7 @@ fn a_changed_header_reaches_the_files_that_never_spell_what_changed() {
     ] {
         check_reaches_use(&format!("//- a.h\n{header}\n//- b.h\n{other}\n{user}"), old, new);
     }
-    check(&format!("//- a.h\nint a;\n//- b.h\n{user}"), "int a;", "int a;\nint b;", "");
+    check_reaches_use(&format!("//- a.h\nint a;\n//- b.h\n{user}"), "int a;", "int a;\nint b;");
     check_reaches_use("//- forced.h\nint f(void);\n//- use.c\nint g() { f(); }\n", "void", "int");
     check_reaches_use("//- a.inc\nint f(void);\n//- use.c\n#include \"a.inc\"\n", "void", "int");
 }

@@ -1,10 +1,9 @@
 //! How a change to C or C++ code reaches other files.
 
+use std::path::Path;
+
 use super::Cpp;
-use crate::{
-    languages::{Audience, Document, Impact},
-    syntax::Span,
-};
+use crate::languages::{Audience, Document, Impact};
 
 const SOURCE_EXTENSIONS: [&str; 5] = ["c", "cc", "cpp", "cxx", "c++"];
 
@@ -19,8 +18,7 @@ impl Impact for Cpp {
     }
 
     fn is_header(&self, document: &Document) -> bool {
-        let extension = document.file.extension().unwrap_or_default();
-        !SOURCE_EXTENSIONS.iter().any(|own| extension.eq_ignore_ascii_case(own))
+        !is_source(&document.file)
     }
 
     fn has_strict_parser(&self) -> bool {
@@ -31,15 +29,15 @@ impl Impact for Cpp {
         true
     }
 
-    /// clangd skips the function bodies of included files, and in the header itself it does not
-    /// know the template's arguments.
-    fn unchecked_code(&self, document: &Document) -> Option<(Vec<Span>, &'static str)> {
-        if !self.is_header(document) {
-            return None;
-        }
-        let functions = document.facts.declarations.iter().filter(|it| it.kind.is_callable());
-        let bodies = functions.filter_map(|function| function.body.clone());
-        let templates = bodies.filter(|body| document.facts.deferred.contains(body)).collect();
-        Some((templates, "in a header's template, which clangd does not instantiate"))
+    /// clangd 22 skips the function bodies of the headers that a file starts by including, and so
+    /// instantiates none of their templates. Below a declaration it reads them as a compiler does.
+    fn prelude(&self, file: &Path) -> Option<&'static str> {
+        let is_cpp = is_source(file) && file.extension() != Some("c".as_ref());
+        is_cpp.then_some("extern \"C++\" {}")
     }
+}
+
+fn is_source(file: &Path) -> bool {
+    let extension = file.extension().unwrap_or_default();
+    SOURCE_EXTENSIONS.iter().any(|own| extension.eq_ignore_ascii_case(own))
 }

@@ -20,6 +20,7 @@ pub static FAMILY: Builtin = Builtin {
     embedded_in: &["inc", "def"],
     root_markers: &[DATABASE, "build/compile_commands.json", "compile_flags.txt", ".clangd"],
     project_files: &[DATABASE, "compile_flags.txt", ".clangd"],
+    build_scripts: &["CMakeLists.txt", "*.cmake", "meson.build"],
     nearest_root: Some(database::nearest_root),
     widen_root: database::widen_root,
     environment: Some(database::choose),

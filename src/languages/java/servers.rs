@@ -1,12 +1,16 @@
 //! Java: jdtls.
 
 use std::{
+    collections::{BTreeMap, BTreeSet},
     fs,
     path::{Path, PathBuf},
     time::Duration,
 };
 
-use bifrost_actors::{backend::Launch, dialect::DialectKind};
+use bifrost_actors::{
+    backend::{Launch, Source},
+    dialect::DialectKind,
+};
 use serde_json::json;
 
 use crate::{
@@ -14,9 +18,12 @@ use crate::{
     config::fill,
     error::Failure,
     languages::{
+        Document,
         formatters::{Engine, Evidence, Formatter, ImportCleaner},
+        moves::way,
         servers::{Builtin, Context, Server, WiderRoot, install::Recipe},
     },
+    syntax::words::words,
     workspace::{
         programs,
         roots::{Marked, marker_in, nearest},
@@ -24,6 +31,7 @@ use crate::{
     },
 };
 
+const MAX_ENTRIES: usize = 100_000;
 const SETTINGS_FILES: [&str; 2] = ["settings.gradle", "settings.gradle.kts"];
 const BUILD_FILES: [&str; 3] = ["pom.xml", "build.gradle", "build.gradle.kts"];
 /// Where Debian and Red Hat keep the system's certificates for Java.
@@ -166,11 +174,33 @@ fn prepare(launch: &mut Launch, context: &Context) -> Result<(), Failure> {
         "symbols": { "includeSourceMethodDeclarations": true },
     }});
     fill(&mut launch.settings, settings);
+    if context.will_start && !context.is_marked {
+        let paths = json!({ "sourcePaths": source_folders(context.root) });
+        fill(&mut launch.settings, json!({ "java": { "project": paths } }));
+    }
     // Without the first, a name from a library has no definition, and may be any symbol.
     let abilities = json!({ "classFileContentsSupport": true });
     let options = json!({ "settings": launch.settings, "extendedClientCapabilities": abilities });
     fill(&mut launch.initialization_options, options);
     Ok(())
+}
+
+/// The folders under `root` in which packages start, which jdtls 1.57 guesses wrong with no build.
+fn source_folders(root: &Path) -> BTreeSet<String> {
+    let entries = ignore::Walk::new(root).flatten().take(MAX_ENTRIES);
+    let files = entries.map(ignore::DirEntry::into_path);
+    let files = files.filter(|file| file.extension().is_some_and(|it| it == "java"));
+    let one_each = BTreeMap::from_iter(files.map(|file| (file.with_file_name(""), file)));
+    let start = |(folder, file): (PathBuf, PathBuf)| {
+        let document = Document::parse(&file, Source::read(&file).ok()?.text, &super::Java);
+        let keyword = document.mentions("package").find(|it| it.text_kind().is_none());
+        let rest = keyword.map_or("", |it| &document.source()[it.span.end..]);
+        let package = PathBuf::from_iter(words(rest.split(';').next()?));
+        let start =
+            folder.ancestors().nth(package.iter().count()).filter(|_| folder.ends_with(package))?;
+        start.starts_with(root).then(|| way(root, start))
+    };
+    one_each.into_iter().filter_map(start).collect()
 }
 
 /// The conda environment of `program`, whose launcher needs what activating it would set.

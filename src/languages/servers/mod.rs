@@ -44,6 +44,10 @@ pub struct Builtin {
     pub root_markers: &'static [&'static str],
     /// The names of the files, and of the package folders, that define a project.
     pub project_files: &'static [&'static str],
+    /// The names of the files that say how a project is built, and that its servers do not read.
+    pub build_scripts: &'static [&'static str],
+    /// If code can import a file that is no code: a regular expression for such an import.
+    pub importers_of: fn(&Path) -> Option<String>,
     /// The configuration in a folder, and the files that it extends.
     pub configuration_in: fn(&Path) -> Vec<PathBuf>,
     /// Finds the nearest root among a folder and those above it, where names alone do not tell.
@@ -115,6 +119,8 @@ impl Builtin {
         embedded_in: &[],
         root_markers: &[],
         project_files: &[],
+        build_scripts: &[],
+        importers_of: |_| None,
         configuration_in: |_| Vec::new(),
         widen_root: |_| None,
         servers: |_| Vec::new(),

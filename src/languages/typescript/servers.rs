@@ -30,6 +30,10 @@ pub static FAMILY: Builtin = Builtin {
         "deno.lock",
         pnp::MAP,
     ],
+    importers_of: |file| {
+        let name = file.file_name()?.to_str().filter(|name| name.ends_with(".json"))?;
+        Some(format!(r#"\b(from|import|require)[ (]*["'][^"']*/{}["']"#, regex::escape(name)))
+    },
     configuration_in: tsconfig::of_folder,
     widen_root: roots::widen,
     environment: Some(|context| {
@@ -81,6 +85,7 @@ const WRAPPER: Server = Server {
 const TSC: Server = Server {
     name: "tsc",
     programs: &[("tsc", &["--lsp", "--stdio"])],
+    dialect: DialectKind::Tsc,
     is_node: true,
     is_inert: true,
     prepare: prepare_tsc,

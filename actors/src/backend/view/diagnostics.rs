@@ -60,6 +60,15 @@ impl View {
         self.backend.dialect().build_copy(self, root).await
     }
 
+    /// Why each of the `changed` configurations that `files` are checked with may be unsound.
+    pub async fn configuration_faults(
+        &self,
+        files: &[PathBuf],
+        changed: &[PathBuf],
+    ) -> Result<Vec<(PathBuf, String)>, Error> {
+        self.backend.dialect().configuration_faults(self, files, changed).await
+    }
+
     /// What a compile error keeps the server from reporting.
     pub fn hiding(&self) -> Hiding {
         self.backend.dialect().habits().hiding
