@@ -8,7 +8,7 @@ use std::{
 
 use bifrost_actors::{
     backend::{self, Access, Substitutes, View},
-    dialect::Hiding,
+    dialect::{Faults, Hiding},
     memory::{Place, Texts},
     problem::Findings,
     text::Text,
@@ -123,11 +123,7 @@ pub async fn check(job: &Job, call: &Call, root: PathBuf, files: Vec<PathBuf>) -
 
 /// What is wrong with the configuration of `files`, if any configuration has changed. Each fault
 /// comes with a changed file, so that it is dropped when that changes again.
-async fn configuration_faults(
-    job: &Job,
-    view: &View,
-    files: &[PathBuf],
-) -> Result<Vec<(PathBuf, String)>, Fault> {
+async fn configuration_faults(job: &Job, view: &View, files: &[PathBuf]) -> Result<Faults, Fault> {
     let mut changed = job.with(|ledger| Vec::from_iter(ledger.before.keys().cloned())).await?;
     changed.retain(|file| job.family.is_project_file(file));
     if changed.is_empty() {

@@ -202,6 +202,9 @@ pub enum Hiding {
     Everything,
 }
 
+/// Files of configuration, each with why it may be unsound.
+pub type Faults = Vec<(PathBuf, String)>;
+
 /// What a server knows of files that an answer left out. Those in neither list it has examined.
 #[derive(Debug, Default)]
 pub struct Reach {
@@ -312,7 +315,7 @@ pub(crate) trait Dialect: Send + Sync {
         _view: &View,
         _files: &[PathBuf],
         _changed: &[PathBuf],
-    ) -> Result<Vec<(PathBuf, String)>, Error> {
+    ) -> Result<Faults, Error> {
         Ok(Vec::new())
     }
 

@@ -11,7 +11,7 @@ use tokio::{
     sync::Mutex,
 };
 
-use super::{Blocking, Dialect, Habits};
+use super::{Blocking, Dialect, Faults, Habits};
 use crate::{
     backend::{Error, Launch, View},
     platform::ProcessTree,
@@ -23,7 +23,7 @@ const NO_SOURCES: [&str; 2] = ["TS18002", "TS18003"];
 #[derive(Default)]
 pub struct Tsc {
     /// The faults as of an epoch, as a check asks with each batch of files.
-    known: Mutex<Option<(u64, Vec<(PathBuf, String)>)>>,
+    known: Mutex<Option<(u64, Faults)>>,
 }
 
 #[async_trait]
@@ -39,7 +39,7 @@ impl Dialect for Tsc {
         view: &View,
         _: &[PathBuf],
         changed: &[PathBuf],
-    ) -> Result<Vec<(PathBuf, String)>, Error> {
+    ) -> Result<Faults, Error> {
         let (launch, mut known) = (view.backend().launch(), self.known.lock().await);
         if let Some((_, faults)) = known.as_ref().filter(|(epoch, _)| *epoch == view.epoch()) {
             return Ok(faults.clone());

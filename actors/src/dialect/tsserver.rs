@@ -11,7 +11,7 @@ use lsp_types::SymbolKind;
 use serde_json::{Value, json};
 
 use super::{
-    Blindspots, Dialect, Habits, Reach, check_each, log_line,
+    Blindspots, Dialect, Faults, Habits, Reach, check_each, log_line,
     tsc::{has_error, is_tsconfig},
 };
 use crate::{
@@ -130,7 +130,7 @@ impl Dialect for Tsserver {
         view: &View,
         files: &[PathBuf],
         changed: &[PathBuf],
-    ) -> Result<Vec<(PathBuf, String)>, Error> {
+    ) -> Result<Faults, Error> {
         let (mut faults, mut seen) = (Vec::new(), HashSet::new());
         let Some(base) = changed.iter().find(|file| is_tsconfig(file)) else { return Ok(faults) };
         for file in files {

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::{Gap, View};
 use crate::{
     backend::{Error, documents::Sent},
-    dialect::Hiding,
+    dialect::{Faults, Hiding},
     problem::{FileFindings, Findings, Problem},
     protocol::{document, items},
 };
@@ -65,7 +65,7 @@ impl View {
         &self,
         files: &[PathBuf],
         changed: &[PathBuf],
-    ) -> Result<Vec<(PathBuf, String)>, Error> {
+    ) -> Result<Faults, Error> {
         self.backend.dialect().configuration_faults(self, files, changed).await
     }
 
