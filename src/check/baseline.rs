@@ -13,9 +13,10 @@ use bifrost_actors::{
 };
 
 use super::{
+    batch::Batch,
     copy::Copy,
     job::{Job, Subject},
-    judge::{self, Batch, analyse},
+    judge::{self, analyse},
     sources::is_code,
     worker::Outcome,
 };

@@ -16,6 +16,7 @@ use bifrost_actors::{
 use futures_util::future::join_all;
 
 use super::{
+    batch::{Batch, has_prelude},
     job::{Job, Subject},
     sources,
     worker::Outcome,
@@ -23,7 +24,6 @@ use super::{
 use crate::{
     Call, Result,
     call::blocking,
-    languages,
     servers::Site,
     session::{Fault, Question, Session, site_of},
     syntax::Span,
@@ -32,7 +32,6 @@ use crate::{
 
 /// For how many files a server is asked which code is turned off. It analyses each in full.
 const MAX_SURVEYS: usize = 32;
-const MAX_PRELUDES: usize = 4;
 
 /// What a server said of some files.
 #[derive(Default)]
@@ -132,39 +131,6 @@ async fn configuration_faults(job: &Job, view: &View, files: &[PathBuf]) -> Resu
     Ok(view.configuration_faults(files, &changed).await?)
 }
 
-/// The files to check next, and the texts that the server is to see for that.
-pub struct Batch {
-    pub files: Vec<PathBuf>,
-    pub access: Access,
-}
-
-impl Batch {
-    /// Each file gets its language's prelude, which [`analyse`] allows for.
-    pub async fn of(job: &Job, mut files: Vec<PathBuf>, mut texts: Substitutes) -> Result<Self> {
-        if files.iter().any(|file| prelude(file).is_some()) {
-            // The server parses every text that it is given.
-            files.truncate(if job.activity.is_attended() { MAX_PRELUDES } else { 1 });
-            let add = move || {
-                for file in &files {
-                    let text = texts.get(file).cloned();
-                    let text = text.or_else(|| Some(backend::Source::read(file).ok()?.text));
-                    if let Some((line, text)) = prelude(file).zip(text) {
-                        let text = Text::new(format!("{line}\n{}", text.as_str()));
-                        texts.insert(file.clone(), text.into());
-                    }
-                }
-                (files, texts)
-            };
-            (files, texts) = blocking(add).await?;
-        }
-        Ok(Self { files, access: Access { substitutes: texts, ..Access::default() } })
-    }
-}
-
-fn prelude(file: &Path) -> Option<&'static str> {
-    languages::of(file).prelude(file)
-}
-
 pub fn batch_size(job: &Job, view: &View) -> usize {
     if job.activity.is_attended() { view.checks_at_once().min(view.open_budget()) } else { 1 }
 }
@@ -178,7 +144,9 @@ pub async fn analyse(view: &View, files: &[PathBuf]) -> Result<Judgement, Fault>
             Ok(mut findings) => {
                 let mut found = findings.remove(file).unwrap_or_default();
                 found.build = None;
-                for problem in found.analysis.iter_mut().filter(|_| prelude(file).is_some()) {
+                let is_shifted =
+                    |_: &&mut _| view.open(file).is_ok_and(|it| has_prelude(file, &it));
+                for problem in found.analysis.iter_mut().filter(is_shifted) {
                     problem.point.line = (problem.point.line - 1).max(1);
                 }
                 judgement.findings.insert(file.clone(), found);

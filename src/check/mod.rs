@@ -5,6 +5,7 @@
 //! has problems needs its baseline, which can be had later.
 
 mod baseline;
+mod batch;
 mod copy;
 mod edits;
 mod git;

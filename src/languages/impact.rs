@@ -103,6 +103,11 @@ pub trait Impact: Sync {
     fn prelude(&self, _file: &Path) -> Option<&'static str> {
         None
     }
+
+    /// Whether no code may stand above `text`.
+    fn must_come_first(&self, _text: &str) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

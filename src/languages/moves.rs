@@ -114,6 +114,12 @@ pub trait DeclarationMover: Sync {
     /// Whether the decorator with this dotted `path` does no more than wrap or describe its target.
     fn is_inert(&self, path: &str) -> bool;
 
+    /// Whether the variable `name` comes with the language.
+    fn is_standard(&self, name: &Mention) -> bool;
+
+    /// Whether this name of the language's leads to state that a program sets up.
+    fn is_environment(&self, name: &str) -> bool;
+
     /// The imported names that the code at `span` uses without spelling them.
     fn implied(&self, _document: &Arc<Document>, _span: &Span) -> Vec<Mention> {
         Vec::new()

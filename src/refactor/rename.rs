@@ -178,8 +178,11 @@ async fn unseen_user(
         return Ok(Some(user.into()));
     }
     let Some(owner) = language.encoded_with(declared, new_name) else { return Ok(None) };
-    let users = session.documents(session.sources_with(&[owner]).await?.files).await?;
-    let user = users.iter().find(|user| language.encodes(user));
+    let users =
+        session.documents(session.sources_with(std::slice::from_ref(&owner)).await?.files).await?;
+    let user = users.iter().find(|user| {
+        language.encodes(user) && user.mentions(&owner).any(|it| it.identifier().is_some())
+    });
     Ok(user.map(|user| format!("an encoder that {} imports", session.call.shown(&user.file))))
 }
 

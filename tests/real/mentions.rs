@@ -694,6 +694,8 @@ fn a_key_that_may_fill_an_optional_member_is_not_passed_over() {
             const defaults = () => ({ «open:retries»: 2 });
             export const other: Other = { retries: '' };
             run({ ...defaults(), ...options });
+            //- src/c.ts
+            export const apart = { retries: 1 };
             ",
         );
     }
@@ -772,7 +774,12 @@ fn a_name_that_is_used_without_being_spelled_stays() {
         (&GOPLS, &*field, "Title", "an encoder that b.go imports"),
         (&GOPLS, test, "Testadd", "`go test`"),
         (&CLANGD, pasted, "run_usage", "together from parts, at a.c:3"),
-        (&CLANGD, "//- a.cpp\nstruct Bag { int *$0begin(); };\n", "first", "`for` loop"),
+        (
+            &CLANGD,
+            "//- a.cpp\nstruct Bag { int *$0begin(); int *end(); };\n",
+            "first",
+            "`for` loop",
+        ),
         (&PYRIGHT, "//- a.py\nclass Tee:\n    def $0write(self, text): ...\n", "emit", "a file"),
         (tsc, iterator, "step", "iteration"),
         (tsc, element, "badge", "out of reach at src/a.tsx:2"),

@@ -444,3 +444,16 @@ fn a_break_that_the_servers_build_hides_is_named() {
     let source = broken + "int g(void) { return -1; }\n";
     check_named(&CLANGD, &[("m.c", &source)], ["-1", "absent"], "limit of errors");
 }
+
+#[test]
+fn the_unit_of_a_module_is_checked_as_it_is() {
+    let files = [
+        ("unit/m.cpp", "export module m;\nexport int f() { return 1; }\n"),
+        ("unit/compile_flags.txt", "-std=c++20\n"),
+    ];
+    let project = committed(&CLANGD, &files);
+    let edit = json!({ "patch": patch(files[0].0, "1", "absent"), "check": "full" });
+    let verdict = project.mcp.ok("edit", edit);
+    assert_has(&verdict, &["1 new problem", "\n    2:25 error"]);
+    assert_lacks(&verdict, &["there before"]);
+}

@@ -623,6 +623,16 @@ fn a_move_keeps_what_the_code_needs_without_naming_it() {
     );
     assert_has(&result, &["a decorator may register it"]);
     check(
+        "//- web.py\napp = 1\n//- a.py\nfrom web import app\n@app.patch('/')\ndef x(): ...\n",
+        "moveSymbol a.py -s x --new-name b.py",
+        "//- a.py\nfrom b import x as x\n",
+    );
+    check(
+        "//- a.py\nprint()\nimport re\nx = re.compile(str(1))\n",
+        "moveSymbol a.py -s x --new-name b.py",
+        "//- a.py\nprint()\n",
+    );
+    check(
         "//- a.py\nx = 1\n//- u.py\nimport sys\nUP = '..'\nsys.path.append(UP)\nimport a\nprint(a.x, a.y)\n",
         "moveSymbol a.py -s x --new-name b.py",
         "//- u.py\nimport sys\nUP = '..'\nsys.path.append(UP)\nimport a\nfrom b import x\nprint(x, a.y)\n",
@@ -664,11 +674,7 @@ fn a_specifier_follows_a_change_of_extension() {
 #[test]
 fn a_file_does_not_move_to_where_its_users_would_lose_it() {
     check_refused("//- a.py\n", "moveFile a.py --new-name random.py", "standard library");
-    check(
-        "//- p/__init__.py\n//- p/a.py\n",
-        "moveFile p/a.py --new-name p/random.py",
-        "//- p/random.py\n",
-    );
+    check("//- p/a.py\n", "moveFile p/a.py --new-name p/random.py", "//- p/random.py\n");
     check_refused(
         "//- a.py\n//- u.py\nimport a\ndef f(lib): a.g()\n",
         "moveFile a.py --new-name lib/a.py",

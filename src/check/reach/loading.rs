@@ -64,7 +64,11 @@ impl<'a> Loading<'a> {
             .nodes
             .values()
             .filter(|node| folders.contains(&node.file.parent()) && !ids.contains(&node.id));
-        tests.filter(|test| leads_back(&self.loaded_by(&test.links))).map(|test| test.id).collect()
+        let mut tests = Vec::from_iter(tests);
+        if !leads_back(&self.loaded_by(tests.iter().flat_map(|test| &test.links))) {
+            tests.clear();
+        }
+        tests.iter().map(|test| test.id).collect()
     }
 
     /// The files that `links` lead to, at any depth.

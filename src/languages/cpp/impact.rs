@@ -35,6 +35,12 @@ impl Impact for Cpp {
         let is_cpp = is_source(file) && file.extension() != Some("c".as_ref());
         is_cpp.then_some("extern \"C++\" {}")
     }
+
+    /// The unit of a module starts with that word.
+    fn must_come_first(&self, text: &str) -> bool {
+        let starts = ["module;", "module ", "export module "];
+        text.lines().any(|line| starts.iter().any(|start| line.starts_with(start)))
+    }
 }
 
 fn is_source(file: &Path) -> bool {

@@ -29,9 +29,12 @@ impl Names for Cpp {
         let own = declared.declaration()?;
         let (is_top_level, is_member) =
             (own.parent.is_none(), declared.class().is_some() || own.owner.is_some());
+        let is_method = |it: Mention| it.declaration().is_some_and(|it| it.kind.is_callable());
+        let has_range =
+            || ["begin", "end"].iter().all(|it| declared.document.mentions(it).any(is_method));
         match declared.name() {
             "main" if is_top_level => Some("the linker"),
-            "begin" | "end" if own.kind.is_callable() && is_member => {
+            "begin" | "end" if own.kind.is_callable() && is_member && has_range() => {
                 Some("a `for` loop over a range")
             }
             name if is_member

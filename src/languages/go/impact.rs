@@ -1,9 +1,9 @@
 //! How a change to Go code reaches other files.
 
-use super::{Go, tags};
+use super::{Go, unseen};
 use crate::{
     languages::{Audience, Document, Impact},
-    syntax::{Import, Kind},
+    syntax::Import,
 };
 
 impl Impact for Go {
@@ -26,10 +26,10 @@ impl Impact for Go {
     }
 
     fn unseen_break(&self, old: &Document, new: &Document) -> Option<&'static str> {
-        if loses_main(old, new) {
+        if unseen::loses_main(old, new) {
             return Some("its package has no `main` any more");
         }
-        tags::is_needed_across(old, new).then_some("a name is used without its build tag")
+        unseen::lacks_tag(old, new).then_some("a name is used without its build tag")
     }
 
     /// A file with no package clause would break its whole package. The clause has the first name.
@@ -37,18 +37,4 @@ impl Impact for Go {
         let package = document.facts.identifiers.first().map_or(0, |name| name.span.end);
         format!("{}\n", document.at(&(0..package)))
     }
-}
-
-/// Only the linker misses it.
-fn loses_main(old: &Document, new: &Document) -> bool {
-    let has_main = |document: &Document| {
-        let mut functions =
-            document.facts.declarations.iter().filter(|it| it.kind == Kind::Function);
-        functions.any(|it| document.at(&it.name) == "main")
-    };
-    if !has_main(old) || has_main(new) {
-        return false;
-    }
-    let others = Vec::from_iter(tags::siblings(&new.file).filter_map(|it| tags::read(&it)));
-    !others.iter().any(|it| has_main(it)) && (!others.is_empty() || !new.source().is_empty())
 }

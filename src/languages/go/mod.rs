@@ -11,6 +11,7 @@ mod syntax;
 mod tags;
 #[cfg(test)]
 mod tests;
+mod unseen;
 
 use std::path::Path;
 

@@ -87,7 +87,12 @@ impl Names for Go {
         match declared.name() {
             "main" | "init" if is_function => Some("the Go runtime"),
             "TestMain" if is_function && is_test => Some("`go test`"),
-            "As" | "Is" | "Unwrap" if is_method(declared) => Some("the package `errors`"),
+            "As" | "Is" | "Unwrap"
+                if is_method(declared)
+                    && declared.document.mentions("Error").any(|it| is_method(&it)) =>
+            {
+                Some("the package `errors`")
+            }
             name if is_function && is_test && is_run(name) && !is_run(new_name) => {
                 Some("`go test`")
             }

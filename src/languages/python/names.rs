@@ -17,7 +17,7 @@ use crate::{
 /// The prefixes by which `ast`, `cmd`, `http.server`, Django and its REST framework find methods.
 const DISPATCHED: [&str; 4] = ["visit_", "do_", "clean_", "validate_"];
 /// What `print`, `json`, `csv` and their kin call on any object that they are given.
-const FILE_METHODS: [&str; 5] = ["fileno", "flush", "read", "readline", "write"];
+const FILE_METHODS: [&str; 4] = ["fileno", "flush", "readline", "write"];
 
 impl Names for Python {
     fn rules(&self) -> Rules {

@@ -10,8 +10,8 @@ use regex::Regex;
 use super::{TypeScript, components::renames};
 use crate::{
     languages::{
-        Link, Mention, Names, Rules,
-        names::{is_on_callers_value, spelled_out, stem_or_folder, string_around},
+        Document, Link, Mention, Names, Rules,
+        names::{is_on_callers_value, spelled_out, stem, stem_or_folder, string_around},
     },
     syntax::{
         BindingKind, Kind, Role, Span,
@@ -87,8 +87,10 @@ impl Names for TypeScript {
     fn may_still_mean(&self, declared: &Mention, mention: &Mention, ends: &[Mention]) -> bool {
         let is_key = |it: &Mention| matches!(it.role(), Some(Role::Key | Role::Shorthand));
         let has_no_type = ends.iter().all(|end| end == mention || end.binding().is_some());
-        is_optional(declared) && is_key(mention) && has_no_type
-            || is_key(declared) && is_optional(mention)
+        let may_fill = is_optional(declared) && is_key(mention) && has_no_type
+            || is_key(declared) && is_optional(mention);
+        let (own, other) = (&declared.document, &mention.document);
+        may_fill && (own.file == other.file || takes_from(own, other) || takes_from(other, own))
             || is_on_callers_value(mention, is_untyped_parameter)
     }
 
@@ -170,6 +172,17 @@ fn may_fit_by_shape(member: &Mention, key: &Mention) -> bool {
         depth < 0
     });
     opening.is_some_and(|(at, _)| UNTYPED.is_match(&text[code.span.start..code.span.start + at]))
+}
+
+/// Whether `importer` imports a name that `other` exports, by whatever way, or imports its file.
+fn takes_from(importer: &Document, other: &Document) -> bool {
+    let exported = other.facts.exports.iter().filter_map(|export| export.item.name());
+    let (exported, module) =
+        (Vec::from_iter(exported.map(|it| other.at(it))), TypeScript.module_name(&other.file));
+    importer.facts.imports.iter().any(|import| {
+        import.item.name().is_some_and(|name| exported.contains(&importer.at(name)))
+            || stem(import.module.as_ref()) == module.as_deref()
+    })
 }
 
 fn is_optional(member: &Mention) -> bool {

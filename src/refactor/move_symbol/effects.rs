@@ -22,7 +22,9 @@ impl Move {
         let call = self.first_statement_that_calls();
         for uses in self.moved.free_names().into_values() {
             let is_later = |at: &usize| uses[0].imported_by().is_some_and(|it| it.span.start > *at);
-            if let Some(at) = call.filter(|at| is_later(at) && !self.mover.binds_lazily()) {
+            if let Some(at) = call.filter(|at| {
+                is_later(at) && !self.mover.binds_lazily() && !self.mover.is_standard(&uses[0])
+            }) {
                 return doubt(&format!("the import of `{}` needs", uses[0].name()), at);
             }
         }
@@ -32,7 +34,10 @@ impl Move {
                     && !declared.kind.has_members()
                     && declared.body.as_ref().is_some_and(|body| body.contains(&it.span.start))
             };
-            (it.is_call() || matches!(it.role(), Some(Role::Member { .. })))
+            let is_owner = source.source()[it.span.end..].starts_with('.');
+            it.role() == Some(&Role::Variable)
+                && (it.is_call() || is_owner)
+                && (!self.mover.is_standard(&it) || self.mover.is_environment(it.name()))
                 && source.around(it.span.start, |_| true).is_some_and(is_value)
                 && self.mover.timing(&it) == Timing::Load
         };
@@ -72,22 +77,29 @@ impl Move {
     /// Whether a decorator may enter the declaration somewhere, as `@app.route` does.
     pub(super) fn may_be_registered(&self) -> bool {
         let declarations = self.moved.names.iter().filter_map(Mention::declaration);
-        declarations.flat_map(|it| &it.attributes).any(|attribute| {
-            let written = self.moved.declared.document.at(attribute).strip_prefix('@');
-            let path = written.and_then(|it| it.split('(').next());
-            path.is_some_and(|path| !self.mover.is_inert(path.trim()))
+        let source = &self.moved.declared.document;
+        let mut attributes = declarations.flat_map(|it| &it.attributes);
+        attributes.any(|attribute| {
+            let Some(written) = source.at(attribute).strip_prefix('@') else { return false };
+            let head = source.mention(&word_around(source.source(), attribute.start + 1));
+            let path = written.split('(').next().unwrap_or(written).trim();
+            self.is_own(&head) || !self.mover.is_inert(path)
         })
+    }
+
+    /// Whether `name` stands for something of the project's own.
+    fn is_own(&self, name: &Mention) -> bool {
+        name.imported_by()
+            .is_none_or(|import| !self.sources.files(&name.document, import).is_empty())
     }
 
     /// Whether loading the code may register it, or calls some of the project's own.
     pub(super) fn has_effect(&self) -> bool {
-        let is_own = |it: &Mention| {
-            it.imported_by()
-                .is_none_or(|import| !self.sources.files(&it.document, import).is_empty())
-        };
         let mut uses = self.moved.free_names().into_values().flatten();
         self.may_be_registered()
-            || uses.any(|it| it.is_call() && is_own(&it) && self.mover.timing(&it) == Timing::Load)
+            || uses.any(|it| {
+                it.is_call() && self.is_own(&it) && self.mover.timing(&it) == Timing::Load
+            })
     }
 
     /// Whether another file seems to replace `name` in the old module, as a test does with a mock.

@@ -10,6 +10,7 @@ use crate::{
             DeclarationMover, Doubt, Edit, Part, Sources, Taken, Timing, indentation, next_line,
             statements,
         },
+        python::standard_library,
     },
     syntax::{
         BindingKind, Declaration, FILE_SCOPE, Identifier, Import, Item, Kind, Role, Span, TextKind,
@@ -34,7 +35,7 @@ impl DeclarationMover for Python {
     ) -> Result<String, Doubt> {
         let is_relative = like.facts.imports.iter().any(|import| import.module.starts_with('.'));
         let module = Module::of(target, sources);
-        module.check_name()?;
+        module.check_name(sources)?;
         module.spelled(importer, is_relative)
     }
 
@@ -233,6 +234,17 @@ impl DeclarationMover for Python {
     fn is_inert(&self, path: &str) -> bool {
         let is_known = |word| INERT_DECORATORS.split(' ').any(|known| known == word);
         path.split('.').any(is_known)
+    }
+
+    fn is_standard(&self, name: &Mention) -> bool {
+        match name.imported_by() {
+            Some(import) => import.module.split('.').next().is_some_and(standard_library::has),
+            None => name.binding().is_none(),
+        }
+    }
+
+    fn is_environment(&self, name: &str) -> bool {
+        ["environ", "getenv", "open", "os", "sys"].contains(&name)
     }
 
     fn separator(&self) -> &'static str {

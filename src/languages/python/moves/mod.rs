@@ -33,7 +33,7 @@ impl Mover for Python {
     ) -> Result<Vec<Vec<Edit>>, Doubt> {
         let (from, to) = &relocation.0[0];
         if from.is_file() || from.join("__init__.py").is_file() {
-            Module::of(to, sources).check_name()?;
+            Module::of(to, sources).check_name(sources)?;
         }
         let follow = |document: &Arc<Document>| {
             let importer = relocation.apply(&document.file);

@@ -98,8 +98,9 @@ impl Module {
     }
 
     /// Refuses to make a module that would hide one of the standard library.
-    pub fn check_name(&self) -> Result<(), Doubt> {
-        match self.parent().is_none() && !self.exists() && standard_library::has(&self.name()) {
+    pub fn check_name(&self, sources: &Sources) -> Result<(), Doubt> {
+        let is_top_level = self.parent().is_none() && is_root(&self.root, sources);
+        match is_top_level && !self.exists() && standard_library::has(&self.name()) {
             true => Err(format!("the standard library has a module `{}`", self.name())),
             false => Ok(()),
         }

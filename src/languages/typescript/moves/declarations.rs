@@ -264,6 +264,14 @@ impl DeclarationMover for TypeScript {
         INERT_DECORATORS.contains(&path)
     }
 
+    fn is_standard(&self, name: &Mention) -> bool {
+        name.binding().is_none()
+    }
+
+    fn is_environment(&self, name: &str) -> bool {
+        ["global", "globalThis", "process", "window"].contains(&name)
+    }
+
     fn implied(&self, document: &Arc<Document>, span: &Span) -> Vec<Mention> {
         let (code, facts) = (document.at(span), &document.facts);
         let mut tags = code.match_indices("</").chain(code.match_indices("/>"));
