@@ -142,6 +142,11 @@ fn truncated_and_mutated_sources_give_usable_facts() {
     }
 }
 
+#[test]
+fn an_error_after_a_wide_character_gives_usable_facts() {
+    check_answer("cpp", ";€needle;".into());
+}
+
 /// Runs `test` in a process of its own, so that the peak of memory is its own.
 fn within_memory_cap(test: fn()) {
     const IS_CHILD: &str = "BIFROST_TEST_IS_CHILD";

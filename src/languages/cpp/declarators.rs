@@ -223,8 +223,10 @@ impl<'a> Walk<'a> {
         }
         let is_definition = node.kind() == "function_definition";
         let last = if is_definition { node } else { *declarator.layers.first().unwrap_or(&name) };
-        let rest =
-            name.end_byte().min(function.map_or(end, |own| own.end_byte() - 1))..last.end_byte();
+        let rest = name
+            .end_byte()
+            .min(function.map_or(end, |own| self.text.floor_char_boundary(own.end_byte() - 1)))
+            ..last.end_byte();
         // `MACRO Cart(int n) : size(n) { }` reads as a prototype with a width in bits.
         let has_width = || child_of_kind(node, "bitfield_clause").is_some();
         if function.is_some() && !is_definition && (node.has_error() || has_width()) {

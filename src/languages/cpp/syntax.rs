@@ -238,7 +238,7 @@ impl<'a> Walk<'a> {
                     .unparsed
                     .push(start.unwrap_or(item.start_byte())..item.end_byte());
             }
-            start = Some(item.end_byte().saturating_sub(1));
+            start = Some(self.text.floor_char_boundary(item.end_byte().saturating_sub(1)));
             self.visit(item);
         }
     }
