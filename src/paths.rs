@@ -113,6 +113,14 @@ pub fn before_glob(base: &Path, glob: &str) -> PathBuf {
     path
 }
 
+/// Whether `glob`, which starts at `base`, matches `file` or a folder above it.
+pub fn is_under_glob(base: &Path, glob: &str, file: &Path) -> bool {
+    let Ok(inside) = file.strip_prefix(before_glob(base, glob)) else { return false };
+    let rest = Vec::from_iter(glob.split('/').skip_while(|part| !part.contains(['*', '?'])));
+    let mut above = inside.ancestors().map(|above| shown(Path::new(""), above));
+    rest.is_empty() || above.any(|above| fast_glob::glob_match(rest.join("/"), above))
+}
+
 /// `path` with `to` in the place of the folder `from`, if it lies there.
 pub fn rebased(path: &Path, from: &Path, to: &Path) -> PathBuf {
     path.strip_prefix(from).map_or(path.to_owned(), |rest| to.join(rest).components().collect())

@@ -133,6 +133,8 @@ pub struct FileFindings {
     pub build: Option<Vec<Problem>>,
     /// Why these may not be all the problems. `None` means that they are confirmed.
     pub doubt: Option<String>,
+    /// It has problems and is in no build, so the compiler does not report them.
+    pub is_stray: bool,
 }
 
 impl FileFindings {

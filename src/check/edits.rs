@@ -15,7 +15,7 @@ use futures_util::future::{OptionFuture, join_all};
 use tokio::time::{Instant, timeout_at};
 
 use super::{
-    CheckMode, CheckReport,
+    CheckMode, CheckReport, assets,
     job::{Job, Subject},
     origin::Comparison,
     report::{Delivery, Terms},
@@ -47,7 +47,8 @@ pub struct EditCheck {
     jobs: Vec<Job>,
     /// Holds the work back until the commit has ended.
     writing: Vec<Presence>,
-    failure: Option<String>,
+    /// What is known to be unchecked before any server is asked.
+    unchecked: Vec<String>,
     linting: Option<Linting>,
 }
 
@@ -87,13 +88,13 @@ impl EditCheck {
         };
         let starts_servers = mode == CheckMode::Full || !call.bifrost.one_off;
         let call = Call { starts_servers, ..call.clone() };
-        let (jobs, writing) = Default::default();
+        let (jobs, writing, unchecked) = Default::default();
         let mut check =
-            Self { call, mode, time_left: budget, jobs, writing, failure: None, linting: None };
+            Self { call, mode, time_left: budget, jobs, writing, unchecked, linting: None };
         let recorded = check.record(dry_run, plan, began + budget / 2).await;
-        check.failure = recorded.err().map(|error| error.to_string());
+        check.unchecked.extend(recorded.err().map(|error| error.to_string()));
         check.time_left = budget.saturating_sub(began.elapsed());
-        (!check.jobs.is_empty() || check.failure.is_some()).then_some(check)
+        (!check.jobs.is_empty() || !check.unchecked.is_empty()).then_some(check)
     }
 
     async fn record(&mut self, dry_run: bool, plan: &Plan, patience: Instant) -> Result<()> {
@@ -140,6 +141,22 @@ impl EditCheck {
             .await?;
             job.start().await?;
         }
+        self.note_missing_assets(&plan.changes).await
+    }
+
+    async fn note_missing_assets(&mut self, changes: &[Change]) -> Result<()> {
+        let (families, (before, after)) = (self.call.bifrost.families()?, texts(changes));
+        let is_deleted = |file: &&PathBuf| before[*file].is_some() && after[*file].is_none();
+        let mut deleted = Vec::from_iter(before.keys().filter(is_deleted).cloned());
+        deleted.retain(|file| families.find(file).is_none());
+        let Some(checkout) = deleted.first().map(|file| checkout_of(&self.call, file)) else {
+            return Ok(());
+        };
+        for family in families.all() {
+            let (deleted, after) = (deleted.clone(), after.clone());
+            self.unchecked
+                .extend(assets::missing(&self.call, family, &checkout, deleted, after).await?);
+        }
         Ok(())
     }
 
@@ -164,7 +181,7 @@ impl EditCheck {
         let terms = Terms { heading: "check", is_repeated: false, within: None, budget };
         let report = async {
             let mut delivery = Delivery::of_jobs(&self.call, &self.jobs, terms).await?;
-            delivery.report.unchecked.extend(self.failure.clone());
+            delivery.report.unchecked.extend(self.unchecked.clone());
             if let Some((linted, job)) = linted.zip(self.jobs.first()) {
                 let is_saved = matches!(job.subject, Subject::Edits);
                 let novelty = if is_saved { Novelty::Added } else { Novelty::Unsaved };

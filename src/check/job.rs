@@ -7,7 +7,7 @@ use std::{
 
 use bifrost_actors::{
     memory::{Account, Activity, DiagnosticsMemory, Ledger, LedgerKey, Origin, Period, Texts},
-    watcher::Changes,
+    watcher::{ChangeKind, Changes},
 };
 
 use super::{
@@ -116,6 +116,8 @@ impl Job {
             }
         }
         let is_edits = matches!(self.subject, Subject::Edits);
+        let may_move_assets = self.family.asset_sign().is_some()
+            && matches!(&changes, Changes::Known(all) if all.iter().any(|it| it.kind != ChangeKind::Changed));
         let changed = match changes {
             Changes::Known(changes) if changes.is_empty() => Some(Vec::new()),
             Changes::Known(changes) => {
@@ -130,8 +132,9 @@ impl Job {
             }
             Changes::Lost => None,
         };
+        let has_news = may_move_assets || changed.as_ref().is_none_or(|files| !files.is_empty());
         let differences = match &self.subject {
-            Subject::Since(origin) if changed.as_ref().is_none_or(|files| !files.is_empty()) => {
+            Subject::Since(origin) if has_news => {
                 let own = Comparison::default();
                 Some(shared.unwrap_or(&own).differences(self, origin, changed.clone()).await?)
             }

@@ -4,6 +4,7 @@
 //! problems" is said only when nothing is pending. The new state is checked first. Only a file that
 //! has problems needs its baseline, which can be had later.
 
+mod assets;
 mod baseline;
 mod batch;
 mod copy;

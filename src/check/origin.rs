@@ -187,6 +187,7 @@ pub struct Differences {
     /// Where each moved file was.
     moves: Vec<(PathBuf, PathBuf)>,
     settings: BTreeSet<PathBuf>,
+    deleted_assets: Vec<PathBuf>,
 }
 
 impl Comparison {
@@ -202,6 +203,9 @@ impl Comparison {
         let compare = move || {
             let (job, all) = (own_job, listing.old.keys().chain(&listing.present));
             let (mut compared, settings) = select(&job.family, all.clone());
+            let may_embed = job.family.asset_sign().is_some() && !compared.is_empty();
+            let mut deleted_assets = if may_embed { listing.deleted() } else { Vec::new() };
+            deleted_assets.retain(|file| !is_code(&job.family, file));
             // A snapshot does not keep these.
             if matches!(origin, Origin::Commit(_)) && !compared.is_empty() {
                 compared.extend(all.filter(|it| sources::may_be_input(&job.family, it)).cloned());
@@ -219,7 +223,13 @@ impl Comparison {
                 own.is_none() || tops.any(|top| top == job.checkout)
             };
             old.extend(others.into_iter().filter(is_own).map(|file| (file.clone(), None)));
-            Ok::<_, Error>(Differences { moves: moves(&old), old, compared, settings })
+            Ok::<_, Error>(Differences {
+                moves: moves(&old),
+                old,
+                compared,
+                settings,
+                deleted_assets,
+            })
         };
         let mut found = blocking(compare).await??;
         let data = found.old.keys().filter(|file| {
@@ -256,6 +266,12 @@ impl Listing {
             Origin::Unknown(reason) => return Err(Error::Failed(reason)),
         };
         Ok(Arc::new(Self { old, present: present.ok_or_else(partial)? }))
+    }
+
+    /// This blocks.
+    fn deleted(&self) -> Vec<PathBuf> {
+        let present = HashSet::<_>::from_iter(&self.present);
+        self.old.keys().filter(|file| !present.contains(file) && !file.exists()).cloned().collect()
     }
 
     /// The origin's text of those of its `files` that differ. This blocks.
@@ -308,6 +324,7 @@ impl Differences {
         self.old.into_iter().for_each(|(file, old)| ledger.change(file, old, false));
         ledger.moves.extend(self.moves);
         ledger.settings = self.settings;
+        ledger.deleted_assets = self.deleted_assets;
     }
 }
 

@@ -2,12 +2,12 @@
 
 use std::{path::Path, time::Duration};
 
-use bifrost_actors::memory::{Origin, Period};
+use bifrost_actors::memory::{Origin, Period, Texts};
 use futures_util::future::{join_all, try_join_all};
 use tokio::time::{Instant, timeout_at};
 
 use super::{
-    CheckReport,
+    CheckReport, assets,
     git::Git,
     job::{Job, Subject},
     judge,
@@ -85,6 +85,11 @@ pub async fn verdict(
     let novelty = if new_only { Novelty::Remaining } else { Novelty::Repeated };
     style::add(call, checkout, &mut delivery.report, linted, novelty).await?;
     delivery.report.notes.extend(lapses);
+    for job in jobs.iter().filter(|job| job.family.asset_sign().is_some()) {
+        let deleted = job.with(|ledger| ledger.deleted_assets.clone()).await?;
+        let missing = assets::missing(call, &job.family, checkout, deleted, Texts::new()).await?;
+        delivery.report.unchecked.extend(missing);
+    }
     delivery.report.unchecked.extend(is_new_snapshot.then(|| NO_EARLIER_STATE.into()));
     let report = delivery.hand_over(call).await?;
     if let Some(job) = jobs.first().filter(|_| report.pending == 0) {

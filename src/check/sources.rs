@@ -13,6 +13,7 @@ use crate::{
     languages::{self, Document, Resolution, Resolver},
     paths, search,
     servers::{Family, Site},
+    session::folder::files_in,
     syntax::Import,
 };
 
@@ -26,10 +27,14 @@ pub fn may_be_input(family: &Family, file: &Path) -> bool {
     family.is_build_script(file) || family.importers_of(file).is_some()
 }
 
-/// Whether `file` is a build script, or data that some code in `checkout` seems to import.
+/// Whether `checkout` has code for which `file`, which [`may_be_input`], seems to be one.
 pub async fn is_input(call: &Call, family: &Family, checkout: &Path, file: &Path) -> Result<bool> {
-    let pattern = family.importers_of(file).filter(|_| paths::can_be_a_project(checkout));
-    let Some(pattern) = pattern else { return Ok(family.is_build_script(file)) };
+    if !paths::can_be_a_project(checkout) {
+        return Ok(false);
+    }
+    let Some(pattern) = family.importers_of(file) else {
+        return Ok(files_in(call, checkout).await?.0.iter().any(|file| family.handles(file)));
+    };
     let extensions = family.searched_extensions();
     Ok(!search::files_matching(call, checkout, &pattern, &extensions).await?.files.is_empty())
 }

@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashMap,
+    collections::HashSet,
     path::{Path, PathBuf},
     sync::{Arc, OnceLock},
 };
@@ -76,6 +77,13 @@ impl Document {
     /// The text of `span`.
     pub fn at(&self, span: &Span) -> &str {
         self.source().get(span.clone()).unwrap_or_default()
+    }
+
+    /// The names that it uses and does not bind.
+    pub fn free_names(&self) -> HashSet<&str> {
+        let variables = self.facts.identifiers.iter().filter(|it| it.role == Role::Variable);
+        let free = variables.filter(|it| self.facts.binding_of(self.source(), it).is_none());
+        free.map(|it| self.at(&it.span)).collect()
     }
 
     pub fn mention(self: &Arc<Self>, span: &Span) -> Mention {

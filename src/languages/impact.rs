@@ -1,6 +1,9 @@
 //! How a change to one file can reach others, where that goes beyond the file's facts.
 
-use std::path::Path;
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use super::Document;
 use crate::syntax::{Declaration, Import};
@@ -99,6 +102,22 @@ pub trait Impact: Sync {
         None
     }
 
+    /// The builds that `configurations` define, where a build takes in all that its files import
+    /// and a server checks each file in only one. This blocks.
+    fn builds(&self, _configurations: &BTreeSet<PathBuf>) -> Option<Box<dyn Builds>> {
+        None
+    }
+
+    /// A regular expression that matches in every file with [`Self::assets`].
+    fn asset_sign(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The files that the compiler puts into the program for `document`. This blocks.
+    fn assets(&self, _document: &Document) -> Vec<Asset> {
+        Vec::new()
+    }
+
     /// A line to put above the text of `file`, without which a server checks only part of it.
     fn prelude(&self, _file: &Path) -> Option<&'static str> {
         None
@@ -116,4 +135,22 @@ pub enum Audience {
     Folder,
     /// The files that have the same root.
     Project,
+}
+
+/// The builds of a root, each known by its configuration.
+pub trait Builds: Send + Sync {
+    /// Those that hold `file` even if nothing imports it. A server checks it in the first.
+    fn holding(&self, file: &Path) -> Vec<&Path>;
+
+    /// Those that may reject the change from `old` to `new` where the file's own accepts it.
+    fn stricter_for(&self, old: &Document, new: &Document) -> Vec<&Path>;
+}
+
+/// Files that a source embeds. It does not compile without at least one.
+pub struct Asset {
+    /// Where the source names them.
+    pub offset: usize,
+    /// The folder that `glob` starts at.
+    pub base: PathBuf,
+    pub glob: String,
 }

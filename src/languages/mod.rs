@@ -32,7 +32,7 @@ use std::{
 use bifrost_actors::text::Text;
 pub use blocks::{Block, NoBlock};
 pub use document::{Document, Mention};
-pub use impact::{Audience, Impact};
+pub use impact::{Asset, Audience, Builds, Impact};
 pub use names::{Link, Names, Overrides, Referent, Rules};
 pub use outline::{Lines, OutlineEntry};
 

@@ -101,6 +101,11 @@ impl Family {
         (self.builtin?.importers_of)(file).filter(|_| !self.is_project_file(file))
     }
 
+    /// If its sources can embed other files: a regular expression that finds those that do.
+    pub fn asset_sign(&self) -> Option<&'static str> {
+        self.builtin?.language.asset_sign()
+    }
+
     /// The configuration beside and above `files`, and all that it extends. This blocks.
     pub fn configuration_over(&self, files: &[PathBuf]) -> BTreeSet<PathBuf> {
         let Some(builtin) = self.builtin else { return BTreeSet::new() };

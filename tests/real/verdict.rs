@@ -457,3 +457,128 @@ fn the_unit_of_a_module_is_checked_as_it_is() {
     assert_has(&verdict, &["1 new problem", "\n    2:25 error"]);
     assert_lacks(&verdict, &["there before"]);
 }
+
+#[test]
+fn a_place_stays_named_when_its_file_changes_again() {
+    let user = "import sys\nfrom lib import f\nif sys.platform == \"sunos5\":\n    f(1)\n";
+    let project = committed(&PYRIGHT, &[("lib.py", "def f(n: int): ...\n"), ("user.py", user)]);
+    let verdict_after = |path: &str, text: &str| {
+        project.sandbox.write(path, text);
+        project.mcp.ok("check", json!({}))
+    };
+    let named = ["is turned off (user.py:4)"];
+    assert_has(&verdict_after("lib.py", "def f(n: str): ...\n"), &named);
+    assert_has(&verdict_after("user.py", &format!("{user}# More.\n")), &named);
+    assert_has(&verdict_after("user.py", "import sys\n"), &["no new problems"]);
+}
+
+#[test]
+fn a_file_that_joins_a_build_brings_its_problems() {
+    let config =
+        r#"{ "compilerOptions": { "types": [], "module": "preserve" }, "include": ["src"] }"#;
+    let mut files = [
+        ("src/page.ts", "export const page = 1;\n"),
+        ("tsconfig.json", config),
+        ("tools/run.ts", "export { size } from './size';\n"),
+        ("tools/size.ts", "export const size: number = '';\n"),
+    ];
+    for server in [&TSC, &TSSERVER] {
+        let import = "export { size } from '../tools/run';\nexport";
+        check_break(server, &files, ["export", import], "tools/size.ts");
+        files.swap(0, 1);
+        check_break(server, &files, ["\"src\"", "\"src\", \"tools\""], "tools/size.ts");
+        files.swap(0, 1);
+        let edit = json!({ "patch": patch("tools/size.ts", "const", "let"), "check": "full" });
+        let project = committed(server, &files);
+        assert_has(&project.mcp.ok("edit", edit), &["no new problems; 1 there before"]);
+    }
+}
+
+#[test]
+fn a_stricter_build_that_also_compiles_a_file_is_named() {
+    let node = r#"{ "extends": "./base", "compilerOptions": { "lib": ["es2022"] }, "include": ["server"] }"#;
+    let strict = r#"{ "extends": "../base.json", "compilerOptions": { "noUnusedLocals": true } }"#;
+    let solution = r#"{ "files": [], "references": [{ "path": "./tsconfig.app.json" }, { "path": "./tsconfig.node.json" }] }"#;
+    let source = "export function f(): number {\n  return 1;\n}\n";
+    let mut files = [
+        ("app/shared.ts", source),
+        ("app/checked.ts", source),
+        ("app/own.ts", source),
+        ("server/main.ts", "export { f } from '../app/shared';\n"),
+        ("strict/main.ts", "export { f } from '../app/checked';\n"),
+        ("base.json", r#"{ "compilerOptions": { "types": [], "module": "preserve" } }"#),
+        ("tsconfig.json", solution),
+        ("tsconfig.app.json", r#"{ "extends": "./base", "include": ["app/**/*"] }"#),
+        ("tsconfig.node.json", node),
+        ("strict/tsconfig.json", strict),
+        ("package.json", "{}"),
+    ];
+    let global = ["return 1", "return window.length"];
+    check_named(&TSC, &files, global, "tsconfig.node.json also compiles it");
+    let project = committed(&TSC, &files);
+    for (file, [old, new]) in [
+        ("app/shared.ts", ["return 1", "return Math.PI"]),
+        ("app/checked.ts", ["  return", "  // One.\n  return"]),
+        ("app/own.ts", global),
+    ] {
+        let edit = json!({ "patch": patch(file, old, new), "check": "full" });
+        assert_has(&project.mcp.ok("edit", edit), &["no new problems"]);
+    }
+    files.swap(0, 1);
+    let spare = ["return", "const spare = 2; return"];
+    check_named(&TSSERVER, &files, spare, "strict/tsconfig.json also compiles it");
+}
+
+#[test]
+fn a_deleted_file_that_code_embeds_is_named() {
+    let go = "package shop\n\nimport \"embed\"\n\n//go:embed \"data/a b.txt\" all:data/*.sql\nvar Data embed.FS\n";
+    let rust = "pub const A: &str = include_str!(\"../data/a b.txt\");\n\
+        pub const B: &[u8] = include_bytes!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/data/2.sql\"));\n";
+    for (fixture, source) in [(&GOPLS, ("data.go", go)), (&RUST_ANALYZER, ("src/lib.rs", rust))] {
+        let data = ["data/a b.txt", "data/1.sql", "data/2.sql"].map(|file| (file, "\n"));
+        let project = committed(fixture, &[&data[..], &[source]].concat());
+        let delete = |file: &str| {
+            let read = project.mcp.ok("read", json!({ "path": file }));
+            let patch = format!("{}\nREM\n", read.split_inclusive(']').next().unwrap());
+            project.mcp.ok("edit", json!({ "patch": patch }))
+        };
+        let (check, gone) =
+            (|| project.mcp.ok("check", json!({})), format!("is gone ({}:", source.0));
+        assert_lacks(&(delete("data/1.sql") + &check()), &["unchecked"]);
+        for file in ["data/a b.txt", "data/2.sql"] {
+            for verdict in [delete(file), check(), project.sandbox.run(&["check"]).stdout] {
+                assert_has(&verdict, &[&gone]);
+            }
+            project.sandbox.write(file, "\n");
+            assert_has(&check(), &["no new problems"]);
+        }
+    }
+}
+
+#[test]
+fn a_makefile_counts_only_beside_c() {
+    let files = [("Makefile", "all: checkout.o\n")];
+    check_named(&CLANGD, &files, ["checkout", "other"], "reads a build script");
+    let project = committed(&TY, &files);
+    let edit = json!({ "patch": patch("Makefile", "checkout", "other"), "check": "full" });
+    assert_lacks(
+        &(project.mcp.ok("edit", edit) + &project.mcp.ok("check", json!({}))),
+        &["unchecked"],
+    );
+}
+
+#[test]
+fn a_modules_requirements_reach_a_module_that_replaces_it() {
+    let tool = "module tool\n\ngo 1.22\n\nrequire shop v0.0.0\n\nreplace shop => ../shop\n";
+    let files = [
+        ("shop/go.mod", "module shop\n\ngo 1.22\n"),
+        ("shop/shop.go", "package shop\n\nfunc Pay() {}\n"),
+        ("tool/go.mod", tool),
+        ("tool/tool.go", "package tool\n\nimport \"shop\"\n\nvar _ = shop.Pay\n"),
+    ];
+    let project = committed(&GOPLS, &files);
+    let edit = json!({ "patch": patch("shop/go.mod", "1.22", "1.24"), "check": "full" });
+    for verdict in [project.mcp.ok("edit", edit), project.sandbox.run(&["check"]).stdout] {
+        assert_has(&verdict, &["tool/tool.go"]);
+    }
+}

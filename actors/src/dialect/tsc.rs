@@ -6,15 +6,18 @@ use std::{
 };
 
 use async_trait::async_trait;
+use serde_json::json;
 use tokio::{
     io::{AsyncBufReadExt, BufReader},
     sync::Mutex,
 };
 
-use super::{Blocking, Dialect, Faults, Habits};
+use super::{Blocking, Dialect, Faults, Habits, check_each, pull};
 use crate::{
     backend::{Error, Launch, View},
     platform::ProcessTree,
+    problem::{FileFindings, Findings},
+    protocol::document,
 };
 
 /// A configuration that others extend need not have sources of its own.
@@ -30,6 +33,15 @@ pub struct Tsc {
 impl Dialect for Tsc {
     fn habits(&self) -> Habits {
         Blocking.habits()
+    }
+
+    async fn diagnose(&self, view: &View, files: &[PathBuf]) -> Result<Findings, Error> {
+        let check = |file| async move {
+            let found = pull(view, file).await?;
+            let is_stray = !found.analysis.is_empty() && is_stray(view, file).await?;
+            Ok(FileFindings { is_stray, ..found })
+        };
+        check_each(files, check).await
     }
 
     /// tsc 7.1 publishes these some time after its answer, and nothing if there are none. Its
@@ -57,6 +69,15 @@ impl Dialect for Tsc {
             faults.extend(fault.map(|fault| (file.clone(), fault)));
         }
         Ok(known.insert((view.epoch(), faults)).1.clone())
+    }
+}
+
+async fn is_stray(view: &View, file: &Path) -> Result<bool, Error> {
+    match view.request("custom/projectInfo", json!({ "textDocument": document(file) })).await {
+        Ok(info) => Ok(info["configFilePath"] == ""),
+        // The request is no part of the protocol, so another version may lack it.
+        Err(Error::Rejected { .. }) => Ok(false),
+        Err(error) => Err(error),
     }
 }
 

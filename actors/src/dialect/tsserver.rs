@@ -134,12 +134,8 @@ impl Dialect for Tsserver {
         let (mut faults, mut seen) = (Vec::new(), HashSet::new());
         let Some(base) = changed.iter().find(|file| is_tsconfig(file)) else { return Ok(faults) };
         for file in files {
-            let arguments = json!({ "file": uri::from_path(file), "needFileNameList": false });
-            let info = ask(view, "projectInfo", arguments).await?;
-            let project = PathBuf::from(info["configFileName"].as_str().unwrap_or_default());
-            if !is_tsconfig(&project) || !seen.insert(project.clone()) {
-                continue;
-            }
+            let project = project_of(view, file).await?;
+            let Some(project) = project.filter(|it| seen.insert(it.clone())) else { continue };
             let own = json!({ "projectFileName": project });
             let mut found = ask(view, "compilerOptionsDiagnostics-full", own).await?;
             if items(&found).is_empty() {
@@ -211,10 +207,20 @@ async fn diagnose_file(view: &View, file: &Path) -> Result<FileFindings, Error> 
         ask(view, "semanticDiagnosticsSync", arguments)
     )?;
     let found = items(&syntax).iter().chain(items(&semantics));
-    match found.clone().find(|found| found["code"] == UNCHECKED) {
-        Some(doubt) => Ok(FileFindings::doubted(doubt["text"].as_str().unwrap_or_default())),
-        None => view.findings(file, &found.map(to_diagnostic).collect()),
+    if let Some(doubt) = found.clone().find(|found| found["code"] == UNCHECKED) {
+        return Ok(FileFindings::doubted(doubt["text"].as_str().unwrap_or_default()));
     }
+    let found = view.findings(file, &found.map(to_diagnostic).collect())?;
+    let is_stray = !found.analysis.is_empty() && project_of(view, file).await?.is_none();
+    Ok(FileFindings { is_stray, ..found })
+}
+
+/// The configuration that the open `file` is checked with.
+async fn project_of(view: &View, file: &Path) -> Result<Option<PathBuf>, Error> {
+    let arguments = json!({ "file": uri::from_path(file), "needFileNameList": false });
+    let info = ask(view, "projectInfo", arguments).await?;
+    // A project that tsserver has made up has a name such as `inferredProject1*`.
+    Ok(info["configFileName"].as_str().filter(|name| name.ends_with(".json")).map(PathBuf::from))
 }
 
 fn range_of(found: &Value) -> Value {

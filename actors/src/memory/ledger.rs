@@ -39,6 +39,8 @@ pub struct Ledger {
     pub before: Texts,
     /// The files that configure the projects, whatever their names.
     pub settings: BTreeSet<PathBuf>,
+    /// The baseline's files that are gone and held no code.
+    pub deleted_assets: Vec<PathBuf>,
     /// Where each moved file was in the baseline.
     pub moves: BTreeMap<PathBuf, PathBuf>,
     /// The old and new names of renamed symbols.
@@ -68,6 +70,8 @@ pub struct Ledger {
     pub(super) stalled: BTreeMap<PathBuf, String>,
     /// What no server can check, by reason.
     pub(super) skipped: BTreeMap<String, BTreeSet<Place>>,
+    /// A file that was named there has changed, so all changes are to be followed once more.
+    is_skip_outdated: bool,
     pub(super) records: BTreeMap<PathBuf, Record>,
     /// The files that changed since the latest tally.
     pub(super) edited: BTreeSet<PathBuf>,
@@ -128,7 +132,8 @@ impl Ledger {
             for record in self.records.values_mut() {
                 let baseline = record.baseline.take();
                 let found = Some(baseline.clone().unwrap_or_default());
-                *record = Record { baseline, found, ..Record::default() };
+                let (was_stray, is_stray) = (record.was_stray, record.was_stray);
+                *record = Record { baseline, found, was_stray, is_stray, ..Record::default() };
             }
         }
     }
@@ -144,6 +149,10 @@ impl Ledger {
     /// Notes that the changes of the last [`super::Task::Reach`] have been followed.
     pub fn reached(&mut self) {
         self.unreached.clear();
+        if std::mem::take(&mut self.is_skip_outdated) {
+            let read = self.before.iter().filter(|(file, _)| self.seen.contains_key(*file));
+            self.unreached.extend(read.map(|(file, old)| (file.clone(), old.clone())));
+        }
     }
 
     /// Names a place that the changes reach and that no server checks.
@@ -164,7 +173,7 @@ impl Ledger {
             self.built.extend(is_built.then(|| root.to_owned()));
             self.roots.entry(file.clone()).or_insert_with(|| root.to_owned());
             let had_none = self.built_before.contains(root) && !self.moves.contains_key(&file);
-            let FileFindings { analysis, build, doubt, .. } = found;
+            let FileFindings { analysis, build, doubt, is_stray } = found;
             let problems = build.unwrap_or(analysis);
             if doubt.is_none() || problems.iter().any(Problem::is_error) {
                 self.syntax_errors.remove(&file);
@@ -176,7 +185,7 @@ impl Ledger {
                 continue;
             }
             record.baseline = record.baseline.take().or(had_none.then(Vec::new));
-            (record.found, record.doubt) = (Some(problems), doubt);
+            (record.found, record.doubt, record.is_stray) = (Some(problems), doubt, is_stray);
             (record.is_fresh, record.incomparable) = (true, None);
             self.look_for_sources(&file);
         }
@@ -189,7 +198,9 @@ impl Ledger {
         for (file, found) in findings {
             let file = moved.get(&file).map_or(file.clone(), |to| (*to).clone());
             let record = self.records.entry(file).or_default();
-            record.baseline.get_or_insert(found.build.unwrap_or(found.analysis));
+            if record.baseline.is_none() {
+                record.take_baseline(found);
+            }
         }
         if let Some(root) = whole_root {
             self.built_before.insert(root.to_owned());
@@ -340,7 +351,8 @@ impl Ledger {
             retired.truncate(MAX_RETIRED);
             let is_known = record.doubt.is_none() || record.baseline.is_some();
             let baseline = is_known.then(|| [&**found, &hidden].concat());
-            *record = Record { baseline, carried, retired, ..Record::default() };
+            let was_stray = record.is_stray;
+            *record = Record { baseline, carried, retired, was_stray, ..Record::default() };
         }
         self.built_before.append(&mut self.built);
         (self.before, self.seen, self.moves, self.renames) = Default::default();
@@ -352,10 +364,10 @@ impl Ledger {
         self.advance();
         if self.is_settled() && self.before.is_empty() {
             for (file, found) in findings.into_iter().filter(|(_, found)| found.doubt.is_none()) {
-                let (record, problems) =
-                    (self.records.entry(file).or_default(), found.build.unwrap_or(found.analysis));
-                record.carried = partition(&problems, &record.carried).0;
-                record.baseline = Some(problems);
+                let record = self.records.entry(file).or_default();
+                let problems = found.build.as_ref().unwrap_or(&found.analysis);
+                record.carried = partition(problems, &record.carried).0;
+                record.take_baseline(found);
             }
         }
     }
@@ -388,7 +400,9 @@ impl Ledger {
     }
 
     fn unskip(&mut self, file: &Path) {
-        self.skipped.values_mut().for_each(|places| places.retain(|place| place.file != file));
+        for places in self.skipped.values_mut() {
+            self.is_skip_outdated |= places.extract_if(.., |place| place.file == file).count() > 0;
+        }
         self.skipped.retain(|_, places| !places.is_empty());
     }
 
@@ -402,6 +416,7 @@ impl Ledger {
         if let Some((to, _)) = self.moves.iter().find(|(_, from)| *from == file) {
             let moved = self.records.entry(to.clone()).or_default();
             (moved.baseline, moved.carried) = (record.baseline, record.carried);
+            moved.was_stray = record.was_stray;
         }
     }
 }

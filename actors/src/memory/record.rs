@@ -2,13 +2,17 @@
 
 use crate::{
     dialect::Hiding,
-    problem::{Problem, partition},
+    problem::{FileFindings, Problem, partition},
     text::Text,
 };
 
 #[derive(Default)]
 pub struct Record {
     pub baseline: Option<Vec<Problem>>,
+    /// No build held the file in the baseline, so the compiler did not report its problems.
+    pub was_stray: bool,
+    /// The same for `found`.
+    pub is_stray: bool,
     /// The problems that the client caused before the baseline last moved up.
     pub carried: Vec<Problem>,
     /// The problems that were not the client's, and that its edits have made go away.
@@ -48,6 +52,11 @@ impl Visibility {
 }
 
 impl Record {
+    pub fn take_baseline(&mut self, found: FileFindings) {
+        self.was_stray = found.is_stray;
+        self.baseline = Some(found.build.unwrap_or(found.analysis));
+    }
+
     /// Whether it has problems that cannot be called new or old yet.
     pub fn awaits_baseline(&self) -> bool {
         self.baseline.is_none()
@@ -65,6 +74,7 @@ impl Record {
     ) -> Vec<Problem> {
         let Some(found) = &self.found else { return self.carried.clone() };
         let Some(baseline) = &self.baseline else { return partition(found, &self.carried).0 };
+        let baseline = if self.was_stray && !self.is_stray { &[][..] } else { baseline };
         let (old, mut new) = partition(found, &renamed(baseline, found, renames));
         // The warnings that come out once the errors are fixed were there all along.
         if visibility.hiding != Hiding::Nothing && visibility.had_errors {

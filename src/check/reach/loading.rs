@@ -11,7 +11,7 @@ use super::{
     surface::Role,
     words::FileId,
 };
-use crate::languages::Audience;
+use crate::languages::{Audience, Builds};
 
 /// The files of a project, with the changed ones as they are now.
 pub struct Loading<'a> {
@@ -41,12 +41,43 @@ impl<'a> Loading<'a> {
             loading.iter().filter(|it| it.targets.as_ref().is_some_and(Vec::is_empty));
         packages.any(|link| !is_loaded_elsewhere(&|it| is_same(it, link)))
             || (self.loaded_by(loading).iter().filter(|it| has_globals(it)))
-                .any(|node| !is_loaded_elsewhere(&|it| targets(it).any(|id| id == node.id)))
+                .any(|node| !is_loaded_elsewhere(&|it| it.files().any(|id| id == node.id)))
+    }
+
+    /// The files that no build holds, and that a build now takes in through an import of `new`.
+    pub fn joined(&self, builds: &dyn Builds, old: &Node, new: &Node) -> HashSet<FileId> {
+        let added = only_in(new, old);
+        let (mut next, mut joined) = (Vec::from_iter(added.flat_map(Link::files)), HashSet::new());
+        while let Some(id) = next.pop() {
+            let is_loaded_by = |other: &&Node| {
+                other.links.iter().flat_map(Link::files).any(|it| it == id)
+                    && other.id != new.id
+                    && !joined.contains(&other.id)
+                    && self.is_built_with(other, new)
+            };
+            if let Some(node) = self.nodes.get(&id).filter(|_| !joined.contains(&id))
+                && builds.holding(&node.file).is_empty()
+                && !self.nodes.values().any(is_loaded_by)
+            {
+                joined.insert(id);
+                next.extend(node.links.iter().flat_map(Link::files));
+            }
+        }
+        joined
+    }
+
+    /// The files that the build with `configuration` holds or imports.
+    pub fn compiled_by(&self, builds: &dyn Builds, configuration: &Path) -> HashSet<FileId> {
+        let own =
+            self.nodes.values().filter(|it| builds.holding(&it.file).contains(&configuration));
+        let own = Vec::from_iter(own.copied());
+        let loaded = self.loaded_by(own.iter().flat_map(|node| &node.links));
+        own.iter().chain(&loaded).map(|node| node.id).collect()
     }
 
     /// Whether any import leads to `node`.
     pub fn is_loaded(&self, node: &Node) -> bool {
-        self.nodes.values().flat_map(|it| &it.links).flat_map(targets).any(|id| id == node.id)
+        self.nodes.values().flat_map(|it| &it.links).flat_map(Link::files).any(|id| id == node.id)
     }
 
     /// The files that may be part of a cycle through an import that came or went.
@@ -73,12 +104,12 @@ impl<'a> Loading<'a> {
 
     /// The files that `links` lead to, at any depth.
     fn loaded_by<'b>(&self, links: impl IntoIterator<Item = &'b Link>) -> Vec<&'a Node> {
-        let mut next = Vec::from_iter(links.into_iter().flat_map(targets));
+        let mut next = Vec::from_iter(links.into_iter().flat_map(Link::files));
         let (mut seen, mut loaded) = (HashSet::new(), Vec::new());
         while let Some(id) = next.pop() {
             if let Some(node) = self.nodes.get(&id).filter(|_| seen.insert(id)) {
                 loaded.push(*node);
-                next.extend(node.links.iter().flat_map(targets));
+                next.extend(node.links.iter().flat_map(Link::files));
             }
         }
         loaded
@@ -97,16 +128,13 @@ impl<'a> Loading<'a> {
     }
 }
 
-fn targets(link: &Link) -> impl Iterator<Item = FileId> {
-    link.targets.iter().flatten().map(|(id, _)| *id)
-}
-
 /// The imports of modules that only one of the two texts loads.
 fn differing<'a>(old: &'a Node, new: &'a Node) -> impl Iterator<Item = &'a Link> {
-    let only = |own: &'a Node, other: &'a Node| {
-        own.links.iter().filter(|link| !other.links.iter().any(|it| is_same(it, link)))
-    };
-    only(old, new).chain(only(new, old))
+    only_in(old, new).chain(only_in(new, old))
+}
+
+fn only_in<'a>(own: &'a Node, other: &'a Node) -> impl Iterator<Item = &'a Link> {
+    own.links.iter().filter(|link| !other.links.iter().any(|it| is_same(it, link)))
 }
 
 fn is_same(left: &Link, right: &Link) -> bool {

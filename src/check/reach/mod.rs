@@ -37,7 +37,7 @@ use super::{
 use crate::{
     Call, Result,
     call::blocking,
-    languages::{Audience, Document},
+    languages::{Audience, Builds, Document},
     paths,
     servers::Family,
     syntax::Span,
@@ -64,6 +64,9 @@ struct Changes {
     deltas: Vec<Delta>,
     seeds: HashMap<FileId, Seed>,
     settings: Vec<PathBuf>,
+    builds: Option<Box<dyn Builds>>,
+    /// The builds that a server does not check some changed files in, and that may reject them.
+    stricter: BTreeMap<PathBuf, Vec<Place>>,
 }
 
 /// Follows the changes from the texts `old` to the texts `new`.
@@ -83,7 +86,7 @@ pub async fn follow(job: &Job, call: &Call, old: Texts, new: Texts) -> Result<Re
         (changes, reach)
     })
     .await?;
-    if changes.seeds.is_empty() && changes.settings.is_empty() {
+    if changes.seeds.is_empty() && changes.settings.is_empty() && changes.stricter.is_empty() {
         return Ok(reach);
     }
     let foreign = sources::bases_of_others(call, &job.family, &job.checkout).await?;
@@ -113,7 +116,8 @@ pub async fn follow(job: &Job, call: &Call, old: Texts, new: Texts) -> Result<Re
 impl Changes {
     /// The `known` files are settings, whatever their names. This blocks.
     fn between(family: &Family, known: &BTreeSet<PathBuf>, old: &Texts, new: &Texts) -> Self {
-        let mut changes = Self::default();
+        let builds = family.builtin().and_then(|builtin| builtin.language.builds(known));
+        let mut changes = Self { builds, ..Self::default() };
         let data = old.keys().filter(|file| family.importers_of(file).is_some());
         let mut settings = family.configuration_over(&Vec::from_iter(data.cloned()));
         settings.extend(known.iter().cloned());
@@ -138,9 +142,19 @@ impl Changes {
                 .map(|text| sources::parse(family, file, text.clone().unwrap_or_default()));
             let delta = Delta { old, new, has_moved };
             changes.seeds.extend(delta.seed().map(|seed| (FileId::of(file), seed)));
+            changes.note_stricter_builds(&delta);
             changes.deltas.push(delta);
         }
         changes
+    }
+
+    fn note_stricter_builds(&mut self, delta: &Delta) {
+        for build in self.builds.iter().flat_map(|it| it.stricter_for(&delta.old, &delta.new)) {
+            let Some(first) = names_in(&delta.new, delta.changed_lines()).next() else { return };
+            let line = Some(delta.new.text.point(first).line);
+            let place = Place { file: delta.new.file.clone(), line };
+            self.stricter.entry(build.to_owned()).or_default().push(place);
+        }
     }
 }
 
@@ -179,7 +193,8 @@ impl Reach {
             seeds.entry(node.id).and_modify(|seed| seed.marks.names.extend(&names));
         }
         let all = Vec::from_iter(changed.iter().chain(others.iter().copied()));
-        let (loading, mut in_cycles) = (Loading::new(&all, root_of), HashSet::new());
+        let (loading, mut loaded) = (Loading::new(&all, root_of), HashSet::new());
+        self.note_stricter_builds(changes, &loading, checkout);
         for (delta, new) in changes.deltas.iter().zip(&changed) {
             let Some(seed) = seeds.get_mut(&new.id) else { continue };
             let old = Node::of(&delta.old, &*resolvers.of(&delta.old));
@@ -192,11 +207,12 @@ impl Reach {
                 && !delta.has_moved
                 && !loading.is_loaded(new);
             if delta.new.language.forbids_cycles() {
-                in_cycles.extend(loading.in_cycles(&old, new));
+                loaded.extend(loading.in_cycles(&old, new));
             }
+            loaded.extend(changes.builds.iter().flat_map(|it| loading.joined(&**it, &old, new)));
         }
         let mut spread = Spread::over(&all, &seeds, root_of);
-        spread.affected.extend(in_cycles);
+        spread.affected.extend(loaded);
         self.has_stranded = spread.stranded.iter().any(|id| !changed_ids.contains(id));
 
         for delta in &changes.deltas {
@@ -206,12 +222,16 @@ impl Reach {
             let folder = file.parent().filter(|_| family.is_project_file(file)).unwrap_or(checkout);
             [Some(folder.to_owned()), root_of(file)].into_iter().flatten()
         }));
+        let governed =
+            all.iter().filter(|node| governed.iter().any(|it| node.file.starts_with(it)));
+        let governed = HashSet::<_>::from_iter(governed.map(|node| node.id));
         let known = HashSet::<_>::from_iter(all.iter().map(|node| node.id));
         let mut found = Vec::new();
         for node in others.into_iter().filter(|node| !family.is_fragment(&node.file)) {
             let is_direct = node.words.meets(&names);
             let is_affected = spread.affected.contains(&node.id);
-            let is_governed = || governed.iter().any(|folder| node.file.starts_with(folder));
+            // A project that imports another takes on what that requires.
+            let is_governed = || governed.contains(&node.id) || node.imports_any(&governed);
             if is_direct
                 && is_affected
                 && node.has_blind_spots
@@ -254,6 +274,19 @@ impl Reach {
         }
     }
 
+    fn note_stricter_builds(&mut self, changes: &Changes, loading: &Loading, checkout: &Path) {
+        let Some(builds) = &changes.builds else { return };
+        for (build, places) in &changes.stricter {
+            let compiled = loading.compiled_by(&**builds, build);
+            let reason = format!(
+                "{} also compiles it, with stricter options",
+                paths::shown(checkout, build)
+            );
+            let places = places.iter().filter(|it| compiled.contains(&FileId::of(&it.file)));
+            self.skipped.extend(places.map(|place| (reason.clone(), place.clone())));
+        }
+    }
+
     /// Notes those of the affected `places` that a server may pass over.
     fn note_blind_spots(&mut self, document: &Document, places: impl FnOnce() -> Vec<Span>) {
         let (facts, language) = (&document.facts, document.language);
@@ -262,13 +295,7 @@ impl Reach {
         if optional.is_empty() {
             return;
         }
-        // A place counts by its names, so that a comment or a blank line does not.
-        let names = &facts.identifiers;
-        let offsets = places().into_iter().flat_map(|place| {
-            let from = names.partition_point(|name| name.span.start < place.start);
-            let within = names[from..].iter().map(|name| name.span.start);
-            within.take_while(move |start| *start < place.end)
-        });
+        let offsets = names_in(document, places());
         for at in offsets.filter(|at| optional.iter().any(|span| span.contains(at))) {
             self.optional.entry(document.file.clone()).or_default().insert(at);
         }
@@ -277,6 +304,16 @@ impl Reach {
     fn skip(&mut self, reason: &str, file: &Path, line: Option<usize>) {
         self.skipped.push((reason.to_owned(), Place { file: file.to_owned(), line }));
     }
+}
+
+/// Where the names in `places` start. A place counts by those, so that a comment does not.
+fn names_in(document: &Document, places: Vec<Span>) -> impl Iterator<Item = usize> {
+    let names = &document.facts.identifiers;
+    places.into_iter().flat_map(|place| {
+        let from = names.partition_point(|name| name.span.start < place.start);
+        let within = names[from..].iter().map(|name| name.span.start);
+        within.take_while(move |start| *start < place.end)
+    })
 }
 
 fn uses(document: &Document, names: &WordSet) -> Vec<Span> {

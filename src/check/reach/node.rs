@@ -1,6 +1,9 @@
 //! What is kept of each file to follow a change through it.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
 use super::{
     surface::{Surface, Unit, exported_name},
@@ -78,9 +81,18 @@ impl Node {
             has_blind_spots: facts.conditionals.iter().any(is_optional),
         }
     }
+
+    pub fn imports_any(&self, files: &HashSet<FileId>) -> bool {
+        !files.is_empty() && self.links.iter().flat_map(Link::files).any(|it| files.contains(&it))
+    }
 }
 
 impl Link {
+    /// The files that it is known to lead to.
+    pub fn files(&self) -> impl Iterator<Item = FileId> {
+        self.targets.iter().flatten().map(|(id, _)| *id)
+    }
+
     fn of(document: &Document, index: usize, import: &Import, resolver: &dyn Resolver) -> Self {
         let files = match resolver.resolve(&document.file, document.source(), import) {
             Resolution::Files(files) => Some(files),

@@ -10,4 +10,8 @@ impl Impact for CSharp {
     fn is_ambient_import(&self, document: &Document, import: &Import) -> bool {
         document.at(&import.span).starts_with("global")
     }
+
+    fn may_be_off(&self, _: &str) -> bool {
+        true
+    }
 }

@@ -2,9 +2,11 @@
 
 use super::{Go, unseen};
 use crate::{
-    languages::{Audience, Document, Impact},
+    languages::{Asset, Audience, Document, Impact},
     syntax::Import,
 };
+
+const EMBED: &str = "//go:embed ";
 
 impl Impact for Go {
     fn audience(&self, _: &Document) -> Audience {
@@ -30,6 +32,27 @@ impl Impact for Go {
             return Some("its package has no `main` any more");
         }
         unseen::lacks_tag(old, new).then_some("a name is used without its build tag")
+    }
+
+    fn asset_sign(&self) -> Option<&'static str> {
+        Some(EMBED)
+    }
+
+    fn assets(&self, document: &Document) -> Vec<Asset> {
+        let mut assets = Vec::new();
+        for span in document.facts.texts.iter().map(|text| &text.span) {
+            let Some(patterns) = document.at(span).strip_prefix(EMBED) else { continue };
+            // Every second piece is in quotes, and may have spaces.
+            let pieces = patterns.split(['"', '`']).enumerate();
+            let globs =
+                pieces.flat_map(|(at, it)| it.split(move |sign| sign == ' ' && at % 2 == 0));
+            assets.extend(globs.map(str::trim).filter(|glob| !glob.is_empty()).map(|glob| Asset {
+                offset: span.start,
+                base: document.file.with_file_name(""),
+                glob: glob.trim_start_matches("all:").to_owned(),
+            }));
+        }
+        assets
     }
 
     /// A file with no package clause would break its whole package. The clause has the first name.

@@ -13,10 +13,7 @@ use super::{
     Go,
     tags::{constraint, constraint_in, is_additive},
 };
-use crate::{
-    languages::Document,
-    syntax::{Kind, Role},
-};
+use crate::{languages::Document, syntax::Kind};
 
 /// Whether the change leaves a program with no `main`, which only the linker misses. This blocks.
 pub fn loses_main(old: &Document, new: &Document) -> bool {
@@ -97,10 +94,7 @@ fn top_names(document: &Document) -> HashSet<String> {
     top.map(|it| document.at(&it.name).to_owned()).collect()
 }
 
-/// The names that `document` takes from its package or from the language.
 fn free_names(document: &Document) -> HashSet<String> {
-    let (facts, text) = (&document.facts, document.source());
-    let variables = facts.identifiers.iter().filter(|it| it.role == Role::Variable);
-    let free = variables.filter(|it| facts.binding_of(text, it).is_none());
-    free.map(|it| document.at(&it.span).to_owned()).filter(|it| it != "init" && it != "_").collect()
+    let free = document.free_names().into_iter();
+    free.filter(|it| !["init", "_"].contains(it)).map(str::to_owned).collect()
 }

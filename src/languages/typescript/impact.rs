@@ -1,8 +1,10 @@
 //! How a change to a script reaches other files.
 
-use super::TypeScript;
+use std::{collections::BTreeSet, path::PathBuf};
+
+use super::{TypeScript, builds::Projects};
 use crate::{
-    languages::{Audience, Document, Impact},
+    languages::{Audience, Builds, Document, Impact},
     syntax::{Declaration, Import, Kind},
 };
 
@@ -21,6 +23,10 @@ impl Impact for TypeScript {
 
     fn may_load_globals(&self, import: &Import) -> bool {
         !import.module.starts_with("node:")
+    }
+
+    fn builds(&self, configurations: &BTreeSet<PathBuf>) -> Option<Box<dyn Builds>> {
+        Some(Box::new(Projects::among(configurations)?))
     }
 
     fn is_ambient_directive(&self, comment: &str) -> bool {

@@ -1,5 +1,6 @@
 //! TypeScript and JavaScript.
 
+mod builds;
 mod built;
 mod components;
 mod formatters;

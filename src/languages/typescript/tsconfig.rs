@@ -1,8 +1,9 @@
-//! The files that a tsconfig takes settings from through `extends`.
+//! The files that a tsconfig extends or refers to.
 
 use std::path::{Path, PathBuf};
 
 use bifrost_actors::backend::name_matches;
+use serde_json::Value;
 
 use crate::workspace::settings::{beside, follow, settings_in, strings};
 
@@ -18,11 +19,19 @@ fn of_tsconfigs(folder: &Path, depth: usize) -> Vec<PathBuf> {
     let found = entries.flatten().take(MAX_ENTRIES).filter(|entry| is_named_so(entry.path()));
     follow(found.map(ignore::DirEntry::into_path).collect(), |file| {
         let settings = settings_in(file, &[]).unwrap_or_default();
-        let bases = strings(&settings["extends"]).filter_map(|base| tsconfig_base(file, base));
-        let references = settings["references"].as_array().into_iter().flatten();
-        let projects = references.filter_map(|project| project["path"].as_str());
-        bases.chain(projects.map(|project| as_tsconfig(beside(file, project)))).collect()
+        [bases(file, &settings), references(file, &settings)].concat()
     })
+}
+
+/// What the tsconfig `file` extends. A later one overrides an earlier.
+pub fn bases(file: &Path, settings: &Value) -> Vec<PathBuf> {
+    strings(&settings["extends"]).filter_map(|base| tsconfig_base(file, base)).collect()
+}
+
+pub fn references(file: &Path, settings: &Value) -> Vec<PathBuf> {
+    let references = settings["references"].as_array().into_iter().flatten();
+    let projects = references.filter_map(|project| project["path"].as_str());
+    projects.map(|project| as_tsconfig(beside(file, project))).collect()
 }
 
 pub fn is_named_so(file: &Path) -> bool {
