@@ -106,6 +106,11 @@ pub trait DeclarationMover: Sync {
         false
     }
 
+    /// Whether `document` may replace a member of a module that a string names.
+    fn patches_by_name(&self, _document: &Document) -> bool {
+        false
+    }
+
     /// The statements that set how all of `document` is read, and that code must take along.
     fn directives(&self, _document: &Document) -> Vec<String> {
         Vec::new()

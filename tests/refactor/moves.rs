@@ -628,6 +628,11 @@ fn a_move_keeps_what_the_code_needs_without_naming_it() {
         "//- a.py\nfrom b import x as x\n",
     );
     check(
+        "//- a.py\ny = 1\ndef x(): return y\n//- t.py\nimport a\nassert a.name == 'a.y'\n",
+        "moveSymbol a.py -s x --new-name b.py",
+        "//- a.py\ny = 1\n",
+    );
+    check(
         "//- a.py\nprint()\nimport re\nx = re.compile(str(1))\n",
         "moveSymbol a.py -s x --new-name b.py",
         "//- a.py\nprint()\n",

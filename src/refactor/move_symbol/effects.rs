@@ -119,6 +119,7 @@ impl Move {
                 string.kind == TextKind::String
                     && string.span.end == it.span.end
                     && it.document.at(&string.span).chars().all(|it| is_word(it) || it == '.')
+                    && self.mover.patches_by_name(&it.document)
             };
             let owner = it.beside(&word_around(text, before.len()));
             let is_alias = owner

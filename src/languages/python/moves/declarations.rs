@@ -24,6 +24,8 @@ const INERT_DECORATORS: &str = "\
     asynccontextmanager attr attrs cache contextmanager dataclass define deprecated final frozen \
     lru_cache mark no_type_check overload patch runtime_checkable singledispatch total_ordering \
     unique wraps";
+/// Words in the names of what replaces an attribute, such as `monkeypatch` or `mocker.spy`.
+const PATCHERS: [&str; 6] = ["delattr", "mock", "patch", "setattr", "spy", "stub"];
 
 impl DeclarationMover for Python {
     fn specifier(
@@ -229,6 +231,11 @@ impl DeclarationMover for Python {
         let assertion = platform_assertion(document).map(|line| ["import sys", document.at(&line)]);
         let postponed = postpones_annotations(document).then_some(POSTPONED);
         postponed.into_iter().chain(assertion.into_iter().flatten()).map(Into::into).collect()
+    }
+
+    fn patches_by_name(&self, document: &Document) -> bool {
+        let mut names = document.facts.identifiers.iter().map(|it| document.at(&it.span));
+        names.any(|name| PATCHERS.iter().any(|word| name.to_lowercase().contains(word)))
     }
 
     fn is_inert(&self, path: &str) -> bool {
