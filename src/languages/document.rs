@@ -268,6 +268,15 @@ impl Mention {
         self.document.facts.exports.get(self.document.find(Part::Exported, self.span.start)?)
     }
 
+    /// For a shorthand whose value is imported, the name in that import. tsserver 5.9 follows such a
+    /// shorthand no further, and a rename from it leaves the import without its old name.
+    pub fn import_of_shorthand(&self) -> Option<Self> {
+        let is_shorthand = self.role() == Some(&Role::Shorthand) && self.import().is_none();
+        let has_one_meaning = self.document.language.rules().imports_whole_names;
+        let import = self.imported_by().filter(|_| is_shorthand && has_one_meaning)?;
+        Some(self.beside(import.local.as_ref()?))
+    }
+
     /// The words before a shorthand that belong to its variable, and not to its key.
     pub fn lead(&self) -> &str {
         let whole = self.document.language.renamed_span(self);

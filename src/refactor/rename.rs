@@ -53,7 +53,12 @@ pub async fn propose(
     unresolved: Option<Unresolved>,
 ) -> Result<Proposal, Fault> {
     let Job { session, file, force, .. } = job;
-    let target = job.address.resolve(session, file).await?;
+    let mut target = job.address.resolve(session, file).await?;
+    if let Some(import) =
+        session.document(file).await?.mention(&target.word()).import_of_shorthand()
+    {
+        target = Target { note: target.note, ..Target::of(&import) };
+    }
     let refuse = |reason: String| {
         let place = format!("{}:{}", session.call.shown(file), target.point());
         Err(Error::Refused(format!("No files were changed. {place}: {reason}")).into())

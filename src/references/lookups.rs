@@ -244,6 +244,7 @@ pub fn unresolved_import(session: &Session, mention: &Mention, ends: &[Mention])
         (_, Resolution::Unknown) => true,
         // An import is what declares the name of a module, and an object may just lack a type.
         (Item::Module, _) => false,
+        _ if mention.import_of_shorthand().is_some() => false,
         _ => !ends.is_empty() || taken == *mention,
     };
     (is_missing && !import.module.is_empty()).then(|| import.module.clone())

@@ -150,7 +150,7 @@ pub(super) async fn definitions(
     session: &Session,
     mention: &Mention,
 ) -> Result<Vec<Mention>, Fault> {
-    let target = Target::of(mention);
+    let target = Target::of(mention.import_of_shorthand().as_ref().unwrap_or(mention));
     if session.view.open(mention.file()).is_err() {
         return Ok(Vec::new());
     }

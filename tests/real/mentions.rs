@@ -466,6 +466,31 @@ fn a_rust_shorthand_keeps_its_binding_mode() {
     }
 }
 
+crate::for_each_server!(
+    [shorthand_tsserver: TSSERVER, shorthand_tsc: TSC]
+    [a_shorthand_leads_through_its_import]
+);
+
+fn a_shorthand_leads_through_its_import(server: &'static Fixture) {
+    let user =
+        "import { spy } from './a';\nimport { own } from 'lib';\nObject.keys({ spy, own });\n";
+    let project = server.start_with(&[
+        ("src/a.ts", "export function spy() {}\n"),
+        ("node_modules/lib/index.d.ts", "export function own(): void;\n"),
+        ("src/user.ts", user),
+    ]);
+    let found = project.lsp("definition", "src/user.ts", json!({ "line": 3, "symbol": "spy" }));
+    assert_has(&found, &["# src/a.ts"]);
+    assert_whole(&found);
+    for (symbol, new_name) in [("spy", "watch"), ("own", "mine")] {
+        let request = json!({ "line": 3, "symbol": symbol, "newName": new_name, "check": "full" });
+        let result = project.mcp.ok("refactor", operation_on("rename", "src/user.ts", request));
+        assert_has(&result, &["no new problems"]);
+    }
+    let renamed = String::from_utf8(project.sandbox.read("src/user.ts")).unwrap();
+    assert_has(&renamed, &["{ watch }", "{ own as mine }", "{ spy: watch, own: mine }"]);
+}
+
 #[test]
 fn a_go_example_is_renamed_with_what_it_shows() {
     for [class, method] in [["use", "no"], ["no", "use"]] {

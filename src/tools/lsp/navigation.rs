@@ -101,12 +101,15 @@ async fn definition(session: &Session, target: &Target) -> Result<Locations, Fau
     if found.files().any(|file| file != target.file) {
         return Ok(found);
     }
+    let origin = session.document(&target.file).await?.mention(&target.word());
+    if let Some(import) = origin.import_of_shorthand() {
+        return Box::pin(definition(session, &Target::of(&import))).await;
+    }
     let target = target.clone();
     let check = move |session: &Session| {
-        let origin = session.parse(&target.file).ok().map(|it| it.mention(&target.word()));
         let ends = found.found.iter().filter_map(|place| place.mention(session, &target.name));
         let ends: Vec<_> = ends.collect();
-        let module = origin.and_then(|it| references::unresolved_import(session, &it, &ends));
+        let module = references::unresolved_import(session, &origin, &ends);
         if module.is_some() {
             let lines = vec![(session.call.shown(&target.file), target.point().line)];
             session.note(Gap::Unresolved { name: target.name, lines, module });
