@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::{
     shop::{CART, REFERENCES, Shop},
-    support::{Rule, Step, assert_has, assert_whole},
+    support::{Rule, Step, assert_has, assert_whole, scripted},
 };
 
 #[test]
@@ -44,6 +44,26 @@ fn a_change_that_clangd_never_parses_costs_a_mark_and_not_the_answer() {
     assert_whole(&outline(""));
     assert_has(&outline("def stuck()\n"), &["stuck", "still indexing"]);
     assert_whole(&outline("def mended()\n"));
+}
+
+#[test]
+fn gopls_is_made_to_reload_each_folder_with_a_new_file() {
+    let shop = Shop::new();
+    shop.server.configure("go", "command", json!(shop.server.link("gopls")));
+    shop.sandbox.write("cart.go", CART);
+    shop.check("cart.go");
+    ["a.go", "b.go", "more/c.go"].iter().for_each(|file| shop.sandbox.write(file, CART));
+    shop.check("cart.go");
+    let documents = |method: &str| {
+        let received = shop.server.received(method).into_iter();
+        Vec::from_iter(received.map(|it| it.message["params"]["textDocument"].clone()))
+    };
+    let mut blanks = documents("textDocument/didOpen");
+    blanks.retain(|document| document["text"] == "");
+    let uris = ["a.go", "more/c.go"].map(|file| scripted::uri(&shop.sandbox.dir.join(file)));
+    for sent in [blanks, documents("textDocument/didClose")] {
+        assert_eq!(Vec::from_iter(sent.iter().map(|it| it["uri"].as_str().unwrap())), uris);
+    }
 }
 
 /// A lease makes another process's `open` wait, as a slow disk would.

@@ -1,7 +1,7 @@
 //! The freshness barrier: brings a server up to date with the disk before it is asked anything.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     io,
     path::{Path, PathBuf},
     sync::Arc,
@@ -171,6 +171,10 @@ impl Freshness {
             is_structural: false,
             has_unsaved_file: false,
         };
+        if habits.reads_ahead {
+            let created = sources.iter().filter(|change| change.kind == ChangeKind::Created);
+            update.reload_folders_of(created.map(|change| &*change.path));
+        }
         for change in sources.iter().filter(|change| !substitutes.contains_key(&change.path)) {
             update.is_structural |= change.kind != ChangeKind::Changed;
             if is_loaded(update.documents, &change.path) {
@@ -278,6 +282,16 @@ impl Update<'_> {
                 self.documents.note_change([path]);
                 self.edited.push(path.to_owned());
                 self.is_structural = true;
+            }
+        }
+    }
+
+    fn reload_folders_of<'a>(&mut self, files: impl Iterator<Item = &'a Path>) {
+        let mut folders = HashSet::new();
+        for file in files {
+            if self.documents.get(file).is_none() && folders.insert(file.parent()) {
+                self.documents.set(self.backend, file, Source::in_memory(Arc::default()), false);
+                self.documents.close(self.backend, file);
             }
         }
     }

@@ -22,6 +22,8 @@ impl Dialect for Gopls {
     fn habits(&self) -> Habits {
         Habits {
             line_ends: LineEnds::Newline,
+            // gopls 0.20 looks for a deleted file again a second later, and it may be back by then.
+            reads_ahead: true,
             reloads_project: true,
             hiding: Hiding::Warnings,
             resolves_unsaved_files: true,

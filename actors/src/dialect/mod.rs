@@ -101,6 +101,9 @@ pub(crate) struct Habits {
     /// It ignores a reported change that leaves the file's time as it was. So a changed file is
     /// opened, and closed again at once.
     pub goes_by_times: bool,
+    /// If it has read a file before it hears that the file is new, it leaves that out of its
+    /// package. So one new file of each folder is opened with no text, and closed again.
+    pub reads_ahead: bool,
     /// It may drop a change that has no range, as ruby-lsp does.
     pub needs_ranges: bool,
     /// It is told which files have changed on disk, beside getting the texts of open ones.
@@ -158,6 +161,7 @@ impl Habits {
     const CAUTIOUS: Self = Self {
         applies_file_events: false,
         goes_by_times: false,
+        reads_ahead: false,
         needs_ranges: false,
         hears_of_files: true,
         hears_of_all_files: false,
