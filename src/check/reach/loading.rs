@@ -66,13 +66,21 @@ impl<'a> Loading<'a> {
         joined
     }
 
-    /// The files that the build with `configuration` holds or imports.
-    pub fn compiled_by(&self, builds: &dyn Builds, configuration: &Path) -> HashSet<FileId> {
-        let own =
-            self.nodes.values().filter(|it| builds.holding(&it.file).contains(&configuration));
-        let own = Vec::from_iter(own.copied());
-        let loaded = self.loaded_by(own.iter().flat_map(|node| &node.links));
-        own.iter().chain(&loaded).map(|node| node.id).collect()
+    /// The files that each build holds, by its configuration.
+    pub fn by_build<'b>(&self, builds: &'b dyn Builds) -> HashMap<&'b Path, Vec<&'a Node>> {
+        let mut held = HashMap::<_, Vec<_>>::new();
+        for node in self.nodes.values() {
+            for build in builds.holding(&node.file) {
+                held.entry(build).or_default().push(*node);
+            }
+        }
+        held
+    }
+
+    /// `nodes`, and the files that they import at any depth.
+    pub fn with_imports(&self, nodes: &[&Node]) -> HashSet<FileId> {
+        let loaded = self.loaded_by(nodes.iter().flat_map(|node| &node.links));
+        nodes.iter().chain(&loaded).map(|node| node.id).collect()
     }
 
     /// Whether any import leads to `node`.

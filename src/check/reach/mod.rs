@@ -149,9 +149,11 @@ impl Changes {
     }
 
     fn note_stricter_builds(&mut self, delta: &Delta) {
-        for build in self.builds.iter().flat_map(|it| it.stricter_for(&delta.old, &delta.new)) {
-            let Some(first) = names_in(&delta.new, delta.changed_lines()).next() else { return };
-            let line = Some(delta.new.text.point(first).line);
+        let stricter = self.builds.as_ref().map(|it| it.stricter_for(&delta.old, &delta.new));
+        let Some(stricter) = stricter.filter(|it| !it.is_empty()) else { return };
+        let Some(first) = names_in(&delta.new, delta.changed_lines()).next() else { return };
+        let line = Some(delta.new.text.point(first).line);
+        for build in stricter {
             let place = Place { file: delta.new.file.clone(), line };
             self.stricter.entry(build.to_owned()).or_default().push(place);
         }
@@ -275,15 +277,18 @@ impl Reach {
     }
 
     fn note_stricter_builds(&mut self, changes: &Changes, loading: &Loading, checkout: &Path) {
-        let Some(builds) = &changes.builds else { return };
+        let builds = changes.builds.as_deref().filter(|_| !changes.stricter.is_empty());
+        let Some(held) = builds.map(|builds| loading.by_build(builds)) else { return };
+        let mut named = HashSet::new();
         for (build, places) in &changes.stricter {
-            let compiled = loading.compiled_by(&**builds, build);
-            let reason = format!(
-                "{} also compiles it, with stricter options",
-                paths::shown(checkout, build)
-            );
-            let places = places.iter().filter(|it| compiled.contains(&FileId::of(&it.file)));
-            self.skipped.extend(places.map(|place| (reason.clone(), place.clone())));
+            let Some(own) = held.get(build.as_path()) else { continue };
+            let (compiled, build) = (loading.with_imports(own), paths::shown(checkout, build));
+            for Place { file, line } in places {
+                if compiled.contains(&FileId::of(file)) && named.insert(file) {
+                    let reason = format!("{build} also compiles it, with stricter options");
+                    self.skip(&reason, file, *line);
+                }
+            }
         }
     }
 

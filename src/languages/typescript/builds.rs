@@ -1,6 +1,7 @@
 //! Which tsconfigs compile a file, and which of two is the stricter.
 
 use std::{
+    cell::LazyCell,
     collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
 };
@@ -89,9 +90,10 @@ impl Builds for Projects {
         let own = self.holding(&new.file).first().and_then(|own| self.0.get_key_value(*own));
         let Some((own_path, own)) = own else { return Vec::new() };
         let is_universal = |name: &&str| UNIVERSAL.split(' ').any(|it| it == *name);
-        let adds_globals = || !new.free_names().difference(&old.free_names()).all(is_universal);
+        let adds_globals =
+            LazyCell::new(|| !new.free_names().difference(&old.free_names()).all(is_universal));
         let stricter = self.0.iter().filter(|(path, other)| {
-            (other.checks_more_than(own) || other.lacks_globals_of(own) && adds_globals())
+            (other.checks_more_than(own) || other.lacks_globals_of(own) && *adds_globals)
                 && self.with_references(path).iter().all(|(path, _)| *path != own_path)
         });
         stricter.map(|(path, _)| path.as_path()).collect()
