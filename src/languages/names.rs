@@ -97,6 +97,11 @@ pub trait Names: Sync {
         false
     }
 
+    /// Whether a method of this `name` runs when its object is called, with no mention of it.
+    fn is_call_operator(&self, _name: &str) -> bool {
+        false
+    }
+
     /// Whether the functions declared in `file` pass no named argument on to another.
     fn keeps_arguments(&self, _file: &Path) -> bool {
         false

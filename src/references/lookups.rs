@@ -192,6 +192,9 @@ impl Search {
             return Ok(self);
         };
         let own = declared.beside(&function.name);
+        if own.document.language.is_call_operator(own.name()) {
+            return Ok(self);
+        }
         let class = own.class().filter(|_| function.kind == Kind::Constructor);
         let name = class.map_or(own.name(), |class| declared.document.at(&class.name)).to_owned();
         let users = self.session.sources_with(std::slice::from_ref(&name)).await?.files;

@@ -95,3 +95,15 @@ fn a_project_of_another_solution_is_not_examined() {
         &["not converged", "no project of", "Shop.slnx"],
     );
 }
+
+#[test]
+fn an_edit_behind_a_condition_is_named() {
+    let (shop, file) = (solution(), "shop/Lib/Tax.cs");
+    shop.sandbox.write(file, "class Tax {\n  int low;\n#if DEBUG\n  int high;\n#endif\n}\n");
+    let rename = |name: &str| {
+        let patch = format!("[{file}]\nFIND \"{name}\"\n+{name}er\n");
+        shop.mcp().ok("edit", json!({ "patch": patch, "check": "full" }))
+    };
+    assert_lacks(&rename("low"), &["turned off"]);
+    assert_has(&rename("high"), &["may be turned off (shop/Lib/Tax.cs:4)"]);
+}

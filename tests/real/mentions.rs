@@ -134,8 +134,22 @@ mod python {
 
     crate::for_each_server!([pyright: PYRIGHT, pyrefly: PYREFLY, ty: TY] [
         conventions_and_strings_are_followed, what_nothing_settles_stops_a_rename,
-        scopes_and_roles_keep_namesakes_apart, a_name_that_would_change_the_meaning_is_refused
+        scopes_and_roles_keep_namesakes_apart, a_name_that_would_change_the_meaning_is_refused,
+        an_argument_to_a_callable_object_is_not_left_behind
     ]);
+
+    fn an_argument_to_a_callable_object_is_not_left_behind(server: &'static Fixture) {
+        let project = server.start_with(&[
+            ("rule.py", "class Rule:\n    def __call__(self, many: bool = False) -> None: ...\n"),
+            ("run.py", "from rule import Rule\ndef run(rule: Rule):\n    rule(many=True)\n"),
+        ]);
+        let request = json!({ "line": 2, "symbol": "many", "newName": "several", "check": "off", "unresolved": "rename" });
+        project.mcp.ok("refactor", operation_on("rename", "rule.py", request));
+        assert_has(
+            &String::from_utf8(project.sandbox.read("run.py")).unwrap(),
+            &["rule(several=True)"],
+        );
+    }
 
     fn conventions_and_strings_are_followed(server: &'static Fixture) {
         check(

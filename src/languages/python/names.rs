@@ -77,6 +77,10 @@ impl Names for Python {
         is_on_callers_value(mention, is_untyped_parameter)
     }
 
+    fn is_call_operator(&self, name: &str) -> bool {
+        name == "__call__"
+    }
+
     fn keeps_arguments(&self, file: &Path) -> bool {
         file.ends_with("builtins.pyi")
     }
