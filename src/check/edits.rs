@@ -152,7 +152,7 @@ impl EditCheck {
         let Some(checkout) = deleted.first().map(|file| checkout_of(&self.call, file)) else {
             return Ok(());
         };
-        for family in families.all() {
+        for family in families.all().iter().filter(|family| family.asset_sign().is_some()) {
             let (deleted, after) = (deleted.clone(), after.clone());
             self.unchecked
                 .extend(assets::missing(&self.call, family, &checkout, deleted, after).await?);

@@ -54,9 +54,8 @@ pub async fn propose(
 ) -> Result<Proposal, Fault> {
     let Job { session, file, force, .. } = job;
     let mut target = job.address.resolve(session, file).await?;
-    if let Some(import) =
-        session.document(file).await?.mention(&target.word()).import_of_shorthand()
-    {
+    let document = session.document(file).await?;
+    if let Some(import) = document.mention(&target.word()).import_of_shorthand() {
         target = Target { note: target.note, ..Target::of(&import) };
     }
     let refuse = |reason: String| {
@@ -67,8 +66,7 @@ pub async fn propose(
     check_length("newName", new_name)?;
     if old_name.is_empty() {
         return refuse("there is no name here.".into());
-    } else if is_keyword(&Mention { document: session.document(file).await?, span: target.word() })
-    {
+    } else if is_keyword(&document.mention(&target.word())) {
         return refuse(format!("`{old_name}` is a keyword, and no name."));
     } else if let Some(reason) = fault_in_name(session, &target, new_name) {
         return refuse(reason);

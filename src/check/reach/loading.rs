@@ -50,7 +50,7 @@ impl<'a> Loading<'a> {
         let (mut next, mut joined) = (Vec::from_iter(added.flat_map(Link::files)), HashSet::new());
         while let Some(id) = next.pop() {
             let is_loaded_by = |other: &&Node| {
-                other.links.iter().flat_map(Link::files).any(|it| it == id)
+                other.imported().any(|it| it == id)
                     && other.id != new.id
                     && !joined.contains(&other.id)
                     && self.is_built_with(other, new)
@@ -60,7 +60,7 @@ impl<'a> Loading<'a> {
                 && !self.nodes.values().any(is_loaded_by)
             {
                 joined.insert(id);
-                next.extend(node.links.iter().flat_map(Link::files));
+                next.extend(node.imported());
             }
         }
         joined
@@ -85,7 +85,7 @@ impl<'a> Loading<'a> {
 
     /// Whether any import leads to `node`.
     pub fn is_loaded(&self, node: &Node) -> bool {
-        self.nodes.values().flat_map(|it| &it.links).flat_map(Link::files).any(|id| id == node.id)
+        self.nodes.values().flat_map(|it| it.imported()).any(|id| id == node.id)
     }
 
     /// The files that may be part of a cycle through an import that came or went.
@@ -117,7 +117,7 @@ impl<'a> Loading<'a> {
         while let Some(id) = next.pop() {
             if let Some(node) = self.nodes.get(&id).filter(|_| seen.insert(id)) {
                 loaded.push(*node);
-                next.extend(node.links.iter().flat_map(Link::files));
+                next.extend(node.imported());
             }
         }
         loaded

@@ -82,8 +82,13 @@ impl Node {
         }
     }
 
+    /// The files that its imports are known to lead to.
+    pub fn imported(&self) -> impl Iterator<Item = FileId> {
+        self.links.iter().flat_map(Link::files)
+    }
+
     pub fn imports_any(&self, files: &HashSet<FileId>) -> bool {
-        !files.is_empty() && self.links.iter().flat_map(Link::files).any(|it| files.contains(&it))
+        !files.is_empty() && self.imported().any(|it| files.contains(&it))
     }
 }
 

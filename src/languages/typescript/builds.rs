@@ -1,9 +1,10 @@
 //! Which tsconfigs compile a file, and which of two is the stricter.
 
 use std::{
-    cell::LazyCell,
+    cell::{LazyCell, RefCell},
     collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
+    rc::Rc,
 };
 
 use serde_json::{Map, Value};
@@ -52,10 +53,16 @@ impl Projects {
     pub fn among(configurations: &BTreeSet<PathBuf>) -> Option<Self> {
         let mut next =
             Vec::from_iter(configurations.iter().filter(|it| it.ends_with(NAME)).cloned());
+        // Many projects share their bases.
+        let known = RefCell::new(BTreeMap::new());
+        let settings_of = |file: &Path| {
+            let read = || settings_in(file, &[]).map(Rc::new);
+            known.borrow_mut().entry(file.to_owned()).or_insert_with(read).clone()
+        };
         let mut all = BTreeMap::new();
         while let Some(file) = next.pop() {
             if !all.contains_key(&file)
-                && let Some(project) = Project::read(&file)
+                && let Some(project) = Project::read(&file, settings_of)
             {
                 next.extend(project.references.iter().cloned());
                 all.insert(file, project);
@@ -101,16 +108,16 @@ impl Builds for Projects {
 }
 
 impl Project {
-    fn read(file: &Path) -> Option<Self> {
-        let references = tsconfig::references(file, &settings_in(file, &[])?);
+    fn read(file: &Path, settings_of: impl Fn(&Path) -> Option<Rc<Value>>) -> Option<Self> {
+        let references = tsconfig::references(file, &*settings_of(file)?);
         let references = references.iter().map(|it| paths::canonical_once_created(it)).collect();
         let mut project = Self { references, ..Self::default() };
         let bases = |file: &Path| {
-            let settings = settings_in(file, &[]).unwrap_or_default();
+            let settings = settings_of(file).unwrap_or_default();
             tsconfig::bases(file, &settings).into_iter().rev().collect()
         };
         for base in follow(vec![file.to_owned()], bases).iter().take(MAX_BASES).rev() {
-            let settings = settings_in(base, &[]).unwrap_or_default();
+            let settings = settings_of(base).unwrap_or_default();
             project
                 .options
                 .extend(settings["compilerOptions"].as_object().cloned().unwrap_or_default());

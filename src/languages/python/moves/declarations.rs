@@ -234,8 +234,8 @@ impl DeclarationMover for Python {
     }
 
     fn patches_by_name(&self, document: &Document) -> bool {
-        let mut names = document.facts.identifiers.iter().map(|it| document.at(&it.span));
-        names.any(|name| PATCHERS.iter().any(|word| name.to_lowercase().contains(word)))
+        let names = document.facts.identifiers.iter().map(|it| document.at(&it.span));
+        names.map(str::to_lowercase).any(|name| PATCHERS.iter().any(|word| name.contains(word)))
     }
 
     fn is_inert(&self, path: &str) -> bool {
