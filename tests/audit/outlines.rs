@@ -16,7 +16,8 @@ const CLOSED: [&str; 8] =
 crate::for_each_subject!(audit:
     python_click CLICK, python_marshmallow MARSHMALLOW, typescript_mobx MOBX,
     typescript_query_core QUERY_CORE, javascript_express EXPRESS, rust_walkdir WALKDIR,
-    rust_textwrap TEXTWRAP, go_chi CHI, go_pflag PFLAG, c_bzip2 BZIP2, cpp_kiwisolver KIWISOLVER
+    rust_textwrap TEXTWRAP, go_chi CHI, go_pflag PFLAG, c_bzip2 BZIP2, cpp_kiwisolver KIWISOLVER,
+    #[ignore = "only in the whole audit"] java_commons_cli COMMONS_CLI
 );
 
 /// A declaration as the server lists it.
@@ -108,7 +109,10 @@ fn top_level_and_members(checkout: &Checkout, file: &str) -> Vec<Listed> {
             closed_until = listed.last_line;
         }
         // A server counts what CommonJS imports among the variables.
-        is_open && !listed.source.contains("= require(")
+        let is_import = listed.source.contains("= require(");
+        // jdtls 1.57 lists the line that says which package the file is in.
+        let is_package_line = file.ends_with(".java") && listed.kind == "package";
+        is_open && !is_import && !is_package_line
     });
     found
 }
