@@ -28,7 +28,7 @@ use crate::{
     edit::{Subject, checkout::checkout_of},
     paths,
     servers::Family,
-    session::folder::files_in,
+    session::folder::{clutter, files_in},
     workspace::checkouts,
 };
 
@@ -143,13 +143,15 @@ async fn present(call: &Call, checkout: &Path) -> Result<Origin> {
     .await?
 }
 
-/// The files that are neither hidden, ignored nor installed, unless there are too many.
+/// The files that are neither ignored, installed nor clutter, unless there are too many.
 fn snapshot_files(checkout: &Path) -> Option<Vec<PathBuf>> {
     let mut walk = ignore::WalkBuilder::new(checkout);
-    walk.require_git(false).filter_entry(|entry| {
+    walk.require_git(false).hidden(false).filter_entry(|entry| {
         let holds = |name: &str| entry.path().join(name).exists();
-        !entry.file_type().is_some_and(|kind| kind.is_dir())
-            || !(holds("CACHEDIR.TAG") || holds_dependencies(entry.path(), holds))
+        let is_installed = entry.file_type().is_some_and(|kind| kind.is_dir())
+            && (holds("CACHEDIR.TAG") || holds_dependencies(entry.path(), holds));
+        let name = entry.file_name().as_encoded_bytes();
+        !is_installed && !clutter().any(|glob| fast_glob::glob_match(glob, name))
     });
     let entries = Vec::from_iter(walk.build().flatten().take(MAX_SNAPSHOT_ENTRIES + 1));
     let files = entries.iter().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));

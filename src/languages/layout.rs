@@ -27,6 +27,23 @@ const DERIVED: [&str; 16] = [
     "tmp",
     "venv",
 ];
+/// Globs for the hidden names under which tools keep their own code, or copies of the project's.
+pub const HIDDEN_CLUTTER: [&str; 14] = [
+    "._*",
+    ".angular",
+    ".cache",
+    ".direnv",
+    ".eggs",
+    ".history",
+    ".ipynb_checkpoints",
+    ".next",
+    ".nuxt",
+    ".output",
+    ".pixi",
+    ".pnp.*",
+    ".svelte-kit",
+    ".yarn",
+];
 const TESTS: [&str; 8] =
     ["__tests__", "e2e", "spec", "specs", "test", "testdata", "testing", "tests"];
 /// Folders whose code is about the project, or is not its own.

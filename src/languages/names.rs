@@ -176,6 +176,8 @@ pub struct Rules {
     pub has_implicit_receiver: bool,
     /// All that a scope binds under one name is one variable, be it a type, a function or a value.
     pub has_one_namespace: bool,
+    /// Scopes alone decide which mentions are one local variable.
+    pub has_lexical_locals: bool,
     /// One use can mean a member of each of several types.
     pub has_unions: bool,
     /// A value passes for any type of its shape, and no server links the members of the two.
@@ -208,6 +210,7 @@ impl Rules {
     pub const CAUTIOUS: Self = Self {
         has_implicit_receiver: true,
         has_one_namespace: false,
+        has_lexical_locals: false,
         has_unions: false,
         fits_by_shape: false,
         has_one_global_scope: false,

@@ -56,6 +56,8 @@ pub struct Account {
     pub(super) unreadable: usize,
     /// No other file can name the symbol, so only its own is covered.
     pub is_local: bool,
+    /// It covers one small file, so that work on it ends sooner than a thread wakes.
+    pub is_small: bool,
 }
 
 /// How many whole-word mentions of a name there are in each class. They add up to what grep counts.

@@ -9,7 +9,6 @@ use super::{
 };
 use crate::{
     languages::{Link, Mention, Resolver},
-    search::Mentions,
     session::{
         Fault, Session,
         features::{IMPLEMENTATION, REFERENCES, if_supported},
@@ -53,11 +52,16 @@ impl Search {
             search.symbol.nature = Nature::Local;
         }
         if search.symbol.nature == Nature::Local {
-            let read = survey::read(session, &name, origin.file(), Mentions::default());
-            let (places, account) = try_join(search.ask(&origin), read).await?;
+            let (symbol, is_small) = (search.symbol.clone(), survey::is_small(&origin));
+            let read = move |_: &Session| (Account::of_file(&symbol.origin), symbol.is_lexical());
+            let (account, is_lexical) = session.unblock_unless(is_small, read).await?;
+            let places = match is_lexical && wanted == Wanted::Uses {
+                true => Locations::default(),
+                false => search.ask(&origin).await?,
+            };
             // A member of a local type can still be used elsewhere.
             if search.stops_at_variable() || places.files().all(|file| file == origin.file()) {
-                search.account = Account { is_local: true, ..account };
+                search.account = Account { is_small, ..account };
                 let search = search.take(places, Self::settle).await?;
                 return search.look_up().await?.finish().await;
             }
@@ -122,11 +126,19 @@ impl Search {
 
     /// Runs `work` off the runtime's thread.
     pub async fn unblock(
+        self,
+        work: impl FnOnce(&mut Self) + Send + 'static,
+    ) -> Result<Self, Fault> {
+        self.unblock_unless(false, work).await
+    }
+
+    async fn unblock_unless(
         mut self,
+        is_quick: bool,
         work: impl FnOnce(&mut Self) + Send + 'static,
     ) -> Result<Self, Fault> {
         let session = self.session.clone();
-        let done = session.unblock(move |_| {
+        let done = session.unblock_unless(is_quick, move |_| {
             work(&mut self);
             self
         });
@@ -135,7 +147,8 @@ impl Search {
 
     /// Counts the `places` of an answer as uses, and goes on with `then`.
     pub async fn take(self, mut places: Locations, then: fn(&mut Self)) -> Result<Self, Fault> {
-        self.unblock(move |search| {
+        let is_quick = self.account.is_small;
+        self.unblock_unless(is_quick, move |search| {
             let stops = search.stops_at_variable();
             let Self { session, symbol, account, answered, .. } = search;
             let mention = |place: &Location| {
@@ -172,7 +185,9 @@ impl Search {
 
     /// Adds the uses that the server left out to its answer, and notes what is unresolved.
     async fn finish(self) -> Result<Found, Fault> {
-        let search = self.unblock(|Self { session, account, answered, places, wanted, .. }| {
+        let is_quick = self.account.is_small;
+        let search = self.unblock_unless(is_quick, |search| {
+            let Self { session, account, answered, places, wanted, .. } = search;
             account.note_gaps(session);
             let missed = account.uses().filter(|mention| !answered.contains(mention));
             match wanted {

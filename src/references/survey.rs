@@ -20,6 +20,8 @@ const MAX_MENTIONS: usize = 200_000;
 const MAX_BYTES: usize = 256 << 20;
 /// How many files are read before the limits are looked at again.
 const FILES_AT_ONCE: usize = 64;
+const SMALL_BYTES: usize = 128 << 10;
+const SMALL_MENTIONS: usize = 300;
 
 /// Each mention of `name` in `near` and in the files found. Those in code are unresolved, and the
 /// others text. The files nearest to `near` get room first.
@@ -72,7 +74,21 @@ fn in_parallel<T: Send>(files: &[PathBuf], work: impl Fn(&PathBuf) -> T + Send +
     }
 }
 
+/// Whether the file of `origin` is short, and has few mentions of its name.
+pub(super) fn is_small(origin: &Mention) -> bool {
+    let document = &origin.document;
+    document.source().len() <= SMALL_BYTES
+        && document.mentions(origin.name()).nth(SMALL_MENTIONS).is_none()
+}
+
 impl Account {
+    /// The mentions of a name that only the file of `origin` can use.
+    pub(super) fn of_file(origin: &Mention) -> Self {
+        let mut account = Self { name: origin.name().into(), is_local: true, ..Self::default() };
+        account.add(&origin.document, true, true);
+        account
+    }
+
     pub(super) fn add(&mut self, document: &Arc<Document>, is_source: bool, has_room: bool) {
         let count = document.mentions(&self.name).count();
         match (has_room && self.entries.len() + count <= MAX_MENTIONS, is_source) {

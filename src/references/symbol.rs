@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::verdicts::is_within_scope_of;
 use crate::{
     languages::Mention,
     session::{
@@ -10,7 +11,7 @@ use crate::{
         locations::Locations,
         target::Target,
     },
-    syntax::{BindingKind, Kind, Role, ScopeKind},
+    syntax::{BindingKind, Kind, Role, ScopeKind, TextKind},
 };
 
 #[derive(Clone)]
@@ -78,6 +79,27 @@ impl Symbol {
             && declared.binding().is_some_and(|binding| binding.name == declared.span)
             && declared.import().is_none()
             && !is_shared
+    }
+
+    /// Whether it is a local variable whose uses its scope shows, so that no server need be asked.
+    pub(super) fn is_lexical(&self) -> bool {
+        let (document, rules) = (&self.declared.document, self.declared.document.language.rules());
+        let Some(binding) = self.declared.binding() else { return false };
+        let is_plain = |mention: Mention| match mention.role() {
+            _ if !is_within_scope_of(&self.declared, &mention) => true,
+            // A type that has its name does not hide it.
+            Some(Role::Variable) => {
+                rules.has_one_namespace
+                    || mention.binding().is_some_and(|it| it.name == binding.name)
+            }
+            Some(Role::Member { .. } | Role::MemberDeclaration | Role::Key) => true,
+            Some(Role::Argument { .. }) => binding.kind != BindingKind::Parameter,
+            Some(_) => false,
+            None => mention.text_kind() != Some(TextKind::Directive),
+        };
+        rules.has_lexical_locals
+            && self.nature == Nature::Local
+            && document.mentions(self.name()).all(is_plain)
     }
 
     /// The same symbol under the name that `alias` gives it.

@@ -6,12 +6,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use bifrost_actors::backend::{Key, MAX_SOURCE_BYTES};
+use bifrost_actors::{
+    backend::{Key, MAX_SOURCE_BYTES},
+    watcher::SEALED,
+};
 
 use crate::{
     Call, Error, Result,
     call::blocking,
-    languages::servers::builtins,
+    languages::{layout::HIDDEN_CLUTTER, servers::builtins},
     search::{self, Scope, Selection, Stop},
     servers::Site,
 };
@@ -28,10 +31,29 @@ pub struct Sources {
     pub is_partial: bool,
 }
 
-/// The files that a search of `folder` covers, without hidden ones and dependencies, and whether
-/// there may be more.
+/// The files that a search of `folder` covers, without dependencies and caches, and whether there
+/// may be more.
 pub async fn files_in(call: &Call, folder: &Path) -> Result<(Vec<PathBuf>, bool)> {
-    let mut selection = Selection::new(&["!.*".into()], &[])?;
+    files_without(call, folder, clutter()).await
+}
+
+/// Globs for the names that [`files_in`] passes over.
+pub fn clutter() -> impl Iterator<Item = &'static str> {
+    SEALED.iter().copied().chain(HIDDEN_CLUTTER)
+}
+
+/// Those of [`files_in`] that are not hidden.
+pub async fn visible_files_in(call: &Call, folder: &Path) -> Result<(Vec<PathBuf>, bool)> {
+    files_without(call, folder, [".*"]).await
+}
+
+async fn files_without(
+    call: &Call,
+    folder: &Path,
+    globs: impl IntoIterator<Item = &str>,
+) -> Result<(Vec<PathBuf>, bool)> {
+    let globs = Vec::from_iter(globs.into_iter().map(|glob| format!("!{glob}")));
+    let mut selection = Selection::new(&globs, &[])?;
     selection.skip_dependencies = true;
     let scope = Scope { paths: vec![folder.to_owned()], selection, ..Scope::default() };
     search::gather(call, scope, None, Stop::at(call.deadline), |gathered| {
@@ -43,9 +65,9 @@ pub async fn files_in(call: &Call, folder: &Path) -> Result<(Vec<PathBuf>, bool)
     .await
 }
 
-/// Those of [`files_in`] that some family handles.
+/// Those of [`visible_files_in`] that some family handles.
 pub async fn sources_in(call: &Call, folder: &Path) -> Result<Sources> {
-    let (files, is_partial) = files_in(call, folder).await?;
+    let (files, is_partial) = visible_files_in(call, folder).await?;
     let (call, folder) = (call.clone(), folder.to_owned());
     blocking(move || {
         let families = call.bifrost.families()?;

@@ -130,6 +130,15 @@ impl Session {
         Ok(blocking(move || work(&session)).await?)
     }
 
+    /// [`Self::unblock`], unless the work `is_quick`: it ends sooner than a thread wakes.
+    pub async fn unblock_unless<T: Send + 'static>(
+        &self,
+        is_quick: bool,
+        work: impl FnOnce(&Self) -> T + Send + 'static,
+    ) -> Result<T, Fault> {
+        if is_quick { Ok(work(self)) } else { self.unblock(work).await }
+    }
+
     /// The language of `file`, which the configuration may have given another extension.
     pub fn language_of(&self, file: &Path) -> &'static dyn Language {
         languages::with_id(self.view.language_of(file)).unwrap_or_else(|| languages::of(file))

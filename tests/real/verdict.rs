@@ -57,6 +57,36 @@ fn a_change_reaches_the_users_of_a_subclass() {
 }
 
 #[test]
+fn a_change_reaches_hidden_files() {
+    let files = [
+        ("src/theme.ts", "export function tint(n: number) {}\n"),
+        ("tsconfig.json", r#"{ "include": ["src", ".storybook/*.ts"] }"#),
+        (".storybook/preview.ts", "import { tint } from '../src/theme';\ntint(1);\n"),
+    ];
+    check_break(&TSC, &files, ["number", "string"], ".storybook/preview.ts");
+    let files = [
+        ("release.py", "def tag(): ...\n"),
+        (".github/publish.py", "from release import tag\ntag()\n"),
+    ];
+    check_break(&PYRIGHT, &files, ["tag()", "tag(name)"], ".github/publish.py");
+}
+
+#[test]
+fn a_body_in_a_header_that_needs_its_includer_is_not_called_clean() {
+    let body = "static inline int left(struct point *at) { return at->x; }\n";
+    let point = "struct point { int x; };\n";
+    for (header, is_alone) in [(body.to_owned(), false), ([point, body].concat(), true)] {
+        let user = [if is_alone { "" } else { point }, "#include \"left.h\"\n"].concat();
+        let project = committed(&CLANGD, &[("left.h", &header), ("left.c", &user)]);
+        let edit = json!({ "patch": patch("left.h", "at->x", "at->z"), "check": "full" });
+        for verdict in [project.mcp.ok("edit", edit), project.mcp.ok("check", json!({}))] {
+            assert_eq!(verdict.contains("does not compile on its own"), !is_alone, "{verdict}");
+            assert_eq!(verdict.contains("1 new problem"), is_alone, "{verdict}");
+        }
+    }
+}
+
+#[test]
 fn a_trailing_comment_hides_no_default_export() {
     let files = [
         ("src/impl.ts", "function run(n: number) {}\nexport default run; // entry point\n"),

@@ -51,6 +51,8 @@ pub struct Ledger {
     pub syntax_errors: BTreeMap<PathBuf, Problem>,
     /// Places in code that a build may turn off.
     pub unsurveyed: BTreeMap<PathBuf, BTreeSet<usize>>,
+    /// The headers in which a function's body has changed. A server sees that only on its own.
+    pub changed_headers: BTreeSet<PathBuf>,
     /// The client was told that work is pending, and has not been told how it ended.
     pub is_awaited: bool,
     /// For each root, its server's surroundings when the first of its files was checked.

@@ -11,6 +11,9 @@ use crate::{
     problem::{Fingerprint, Problem, unmatched},
 };
 
+const NOT_SELF_CONTAINED: &str =
+    "the header does not compile on its own, so the bodies of its functions cannot be judged";
+
 /// A file, or one line of it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place {
@@ -82,6 +85,12 @@ impl Ledger {
                 }
                 if let Some(doubt) = &record.doubt {
                     tally.doubts.entry(doubt.clone()).or_default().push(file.clone());
+                }
+                if self.changed_headers.contains(file)
+                    && record.baseline.iter().flatten().any(Problem::is_error)
+                    && found.iter().any(Problem::is_error)
+                {
+                    tally.doubts.entry(NOT_SELF_CONTAINED.into()).or_default().push(file.clone());
                 }
                 if visibility.hiding == Hiding::Everything
                     && !visibility.has_new_errors

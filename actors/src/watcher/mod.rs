@@ -37,7 +37,7 @@ pub(crate) use ignored::walk;
 use log::Log;
 pub use log::{Change, ChangeKind, Changes, Generation};
 use roles::Role;
-pub use roles::holds_dependencies;
+pub use roles::{SEALED, holds_dependencies};
 pub(crate) use roles::{is_opaque, is_skipped_name};
 pub use stamp::Stamp;
 pub(crate) use stamp::{backdated_by, changed_since, exact_file_clock};

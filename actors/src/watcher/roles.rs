@@ -5,7 +5,7 @@ use std::{ffi::OsStr, path::Path};
 use crate::dependencies;
 
 /// Version control data, and caches that carry no `CACHEDIR.TAG`.
-const SEALED: &[&str] = &[
+pub const SEALED: &[&str] = &[
     ".git",
     ".hg",
     ".jj",

@@ -97,6 +97,16 @@ impl Delta {
         lines.map(|line| starts[line]..starts[line + 1]).collect()
     }
 
+    /// Whether a changed line lies in the body of a function.
+    pub fn changes_a_body(&self) -> bool {
+        let lines = self.changed_lines();
+        let functions = self.new.facts.declarations.iter().filter(|it| it.kind.is_callable());
+        functions.filter_map(|it| it.body.as_ref()).any(|body| {
+            let next = lines.get(lines.partition_point(|line| line.end <= body.start));
+            next.is_some_and(|line| line.start < body.end)
+        })
+    }
+
     fn unparsed_words(&self) -> impl Iterator<Item = Word> {
         [&self.old, &self.new].into_iter().flat_map(|document| {
             let spans = document.facts.unparsed.iter();

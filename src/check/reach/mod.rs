@@ -54,6 +54,8 @@ pub struct Reach {
     skipped: Vec<(String, Place)>,
     /// Affected places in code that a build may turn off.
     optional: BTreeMap<PathBuf, BTreeSet<usize>>,
+    /// The headers in which a function's body has changed.
+    headers: Vec<PathBuf>,
     /// A file that is as it was imports one that came or went.
     has_stranded: bool,
 }
@@ -78,6 +80,9 @@ pub async fn follow(job: &Job, call: &Call, old: Texts, new: Texts) -> Result<Re
             (Changes::between(&family, &known, &old, &new), Reach::default());
         for delta in &changes.deltas {
             reach.note_blind_spots(&delta.new, || delta.changed_lines());
+            if delta.new.language.is_header(&delta.new) && delta.changes_a_body() {
+                reach.headers.push(delta.new.file.clone());
+            }
             if let Some(reason) = delta.new.language.unseen_break(&delta.old, &delta.new) {
                 // With a line, the file is checked all the same.
                 reach.skip(reason, &delta.new.file, (!delta.new.source().is_empty()).then_some(1));
@@ -164,6 +169,7 @@ impl Reach {
     pub fn enter_in(self, ledger: &mut Ledger) {
         ledger.reached();
         ledger.needs_copy |= self.has_stranded;
+        ledger.changed_headers.extend(self.headers);
         self.dependents.into_iter().for_each(|(tier, file, root)| ledger.add(file, tier, root));
         self.skipped.into_iter().for_each(|(reason, place)| ledger.skip(reason, place));
         for (file, offsets) in self.optional {

@@ -21,7 +21,7 @@ use crate::{
     render::counted,
     servers::Site,
     session::{
-        folder::{files_in, sources_in},
+        folder::{sources_in, visible_files_in},
         site_of,
     },
     tools::Status,
@@ -72,7 +72,7 @@ async fn examine(call: &Call, path: PathBuf) -> Result<Checkup> {
     let probes = sites.into_iter().map(|(site, files)| probe::examine(call, site, files));
     checkup.servers = stream::iter(probes).buffered(SERVERS_AT_ONCE).collect().await;
     if checkup.path.is_dir() {
-        let (call, (files, _)) = (call.clone(), files_in(call, &checkup.path).await?);
+        let (call, (files, _)) = (call.clone(), visible_files_in(call, &checkup.path).await?);
         checkup.findings.extend(blocking(move || unserved_languages(&call, files)).await?);
     }
     Ok(checkup)

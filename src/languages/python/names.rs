@@ -22,6 +22,7 @@ const FILE_METHODS: [&str; 4] = ["fileno", "flush", "readline", "write"];
 impl Names for Python {
     fn rules(&self) -> Rules {
         Rules {
+            has_lexical_locals: true,
             has_unions: true,
             fits_by_shape: false,
             has_implicit_receiver: false,

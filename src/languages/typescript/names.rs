@@ -26,6 +26,7 @@ const TWINS: [(&str, &str); 4] =
 impl Names for TypeScript {
     fn rules(&self) -> Rules {
         Rules {
+            has_lexical_locals: true,
             has_unions: true,
             fits_by_shape: true,
             has_implicit_receiver: false,

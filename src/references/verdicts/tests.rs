@@ -47,6 +47,26 @@ fn check(fixture: &str) {
 }
 
 #[test]
+fn a_local_needs_no_server_where_its_scope_shows_every_use() {
+    for (file, text, is_lexical) in [
+        ("a.py", "def f():\n    n = 1\n    return g(n=n).n, lambda n: n", true),
+        ("a.py", "class A:\n    def f(n): return A.f(n=n)", false),
+        ("a.py", "def f(n): return n", false),
+        ("a.ts", "() => { let n = 1; return { n: n.n } }", true),
+        ("a.ts", "() => { let n = 1; return { n } }", false),
+        ("a.ts", "() => { let n = 1; return <n,>() => n }", false),
+        ("a.js", "() => { let n = 1; /** @type {typeof n} */ let m }", false),
+        ("a.rs", "fn f() { let n = 1; n }", false),
+    ] {
+        let file = Path::new(file);
+        let document = Document::parse(file, Arc::new(Text::new(text)), languages::of(file));
+        let declared = document.mentions("n").next().unwrap();
+        let symbol = Symbol::declared_at(declared.clone(), vec![declared], |_| true);
+        assert_eq!(symbol.is_lexical(), is_lexical, "{text}");
+    }
+}
+
+#[test]
 fn a_python_function_is_told_from_variables_arguments_and_a_dependencys() {
     check(
         "

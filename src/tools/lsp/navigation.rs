@@ -83,7 +83,7 @@ async fn places(
         session.note(Gap::Placeless(found.skipped));
     }
     // `exactly` has read the file of a single place.
-    let is_quick = account.is_none() && found.found.len() <= 1;
+    let is_quick = account.as_ref().map_or(found.found.len() <= 1, |it| it.is_small);
     let list = move |session: &Session| {
         let found = found.sorted().without_deleted(&session.site.tree).found;
         let mentions = account.map(|account| mentions(session, &account, &window));
@@ -91,7 +91,7 @@ async fn places(
         window.reserve(reserved.map(|place| place.size() + place.path.len()).sum());
         (Place::page(session, found, &mut window), mentions)
     };
-    let (page, mentions) = if is_quick { list(session) } else { session.unblock(list).await? };
+    let (page, mentions) = session.unblock_unless(is_quick, list).await?;
     Ok(Answer { mentions, ..answer(session, target, Listing::Places(page)) })
 }
 
