@@ -73,6 +73,11 @@ impl Call {
         Self { deadline: Instant::now() + time, ..self }
     }
 
+    /// A call that has one of so many `parts` of the time that is left.
+    pub(crate) fn with_part_of_time(&self, parts: u32) -> Self {
+        self.clone().with_timeout(self.deadline.saturating_duration_since(Instant::now()) / parts)
+    }
+
     /// What the requests run on this call found of edits that are half done in their project.
     /// Show these with the result, whose files may be among those edited.
     pub fn warnings(&self) -> Vec<String> {

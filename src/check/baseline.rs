@@ -28,6 +28,8 @@ struct Wanted {
     /// By the paths that they had.
     files: Vec<PathBuf>,
     needs_copy: bool,
+    /// A server cannot be told that a file on disk is absent.
+    has_created: bool,
     /// The server doubts its findings even on disk, so a doubt about old texts says nothing.
     is_doubted: bool,
 }
@@ -40,6 +42,8 @@ pub async fn find(job: &Job, call: &Call, root: PathBuf, files: Vec<PathBuf>) ->
         is_doubted: asked.iter().any(|file| ledger.is_doubted(file)),
         files: asked.iter().map(|file| ledger.moves.get(file).unwrap_or(file).clone()).collect(),
         needs_copy: ledger.needs_copy,
+        has_created: (ledger.before.iter())
+            .any(|(file, old)| old.is_none() && !ledger.moves.contains_key(file)),
     });
     let wanted = wanted.await?;
     let question = Question { call, site: &site, operation: "check", access: Access::default() };
@@ -56,7 +60,7 @@ pub async fn find(job: &Job, call: &Call, root: PathBuf, files: Vec<PathBuf>) ->
     };
     let suffices = !is_built
         && !wanted.before.keys().any(|file| is_read_from_disk(file))
-        && (!wanted.needs_copy || resolves_unsaved)
+        && (!wanted.needs_copy || resolves_unsaved && !wanted.has_created)
         && wanted.before.len() <= room
         && !is_linked_to(job, call, &wanted.before).await?;
     if is_dry_run || suffices {

@@ -35,7 +35,8 @@ pub async fn is_input(call: &Call, family: &Family, checkout: &Path, file: &Path
     let Some(pattern) = family.importers_of(file) else {
         return Ok(files_in(call, checkout).await?.0.iter().any(|file| family.handles(file)));
     };
-    let extensions = family.searched_extensions();
+    let mut extensions = family.searched_extensions();
+    extensions.extend(file.extension().map(|own| own.to_string_lossy().into_owned()));
     Ok(!search::files_matching(call, checkout, &pattern, &extensions).await?.files.is_empty())
 }
 

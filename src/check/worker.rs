@@ -15,7 +15,7 @@ use super::{
     judge, reach,
     sources::{self, Roots},
 };
-use crate::{Call, Result, call::blocking, servers::Family};
+use crate::{Call, Result, call::blocking, servers::Family, workspace::settings};
 
 /// The longest that one task may take, which includes a server's indexing and a first build.
 const TASK_TIME: Duration = Duration::from_secs(15 * 60);
@@ -150,6 +150,9 @@ pub async fn read(job: &Job, last: Texts) -> Result<Outcome> {
 
 /// Where `text` stops parsing. This blocks.
 fn syntax_error(family: &Family, file: &Path, text: Arc<Text>) -> Option<Problem> {
+    if family.importers_of(file).is_some() {
+        return Some(Problem::of_syntax(&text, settings::error_in_json(text.as_str())?));
+    }
     let document = family.handles(file).then(|| sources::parse(family, file, text))?;
     let facts = &document.facts;
     // A parser that is missing, or that gave up at a limit, has found no error.

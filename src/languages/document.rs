@@ -207,6 +207,12 @@ impl Mention {
         text.filter(|_| self.identifier().is_none()).map(|text| text.kind)
     }
 
+    /// Whether it is all that a string holds.
+    pub fn is_whole_string(&self) -> bool {
+        let text = self.document.facts.text_at(self.span.start);
+        text.is_some_and(|text| text.kind == TextKind::String && text.span == self.span)
+    }
+
     pub fn binding(&self) -> Option<&Binding> {
         self.document.facts.binding_of(self.document.source(), self.identifier()?)
     }

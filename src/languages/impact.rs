@@ -66,6 +66,16 @@ pub trait Impact: Sync {
         false
     }
 
+    /// Whether other files of the project depend on `file` with no import and no name in common.
+    fn governs_project(&self, _file: &Path) -> bool {
+        false
+    }
+
+    /// The file that a build leaves out if `file` exists.
+    fn displaced_by(&self, _file: &Path) -> Option<PathBuf> {
+        None
+    }
+
     /// Whether `declaration` can affect files that name nothing in it.
     fn is_ambient(&self, _document: &Document, _declaration: &Declaration) -> bool {
         false
@@ -76,7 +86,8 @@ pub trait Impact: Sync {
         false
     }
 
-    /// A text that declares nothing, to stand in for `document` where that does not exist.
+    /// A text that declares nothing, to stand in for `document` where that does not exist. This
+    /// blocks.
     fn blank(&self, _document: &Document) -> String {
         String::new()
     }
@@ -144,6 +155,9 @@ pub trait Builds: Send + Sync {
 
     /// Those that may reject the change from `old` to `new` where the file's own accepts it.
     fn stricter_for(&self, old: &Document, new: &Document) -> Vec<&Path>;
+
+    /// One that fails because `file` now `exists`, or no longer does, and what it says of the file.
+    fn broken_by(&self, file: &Path, exists: bool) -> Option<(&Path, &'static str)>;
 }
 
 /// Files that a source embeds. It does not compile without at least one.

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Job, Leftovers, Outcome, Proposal, ask_for_edit,
-    conflicts::{self, Conflict},
+    conflicts::{self, Conflict, Trial},
     may_miss_uses,
     narrowing::narrowed,
     planner::Planner,
@@ -19,23 +19,26 @@ use super::{
     workspace_edit::{Step, TextEdit, WorkspaceEdit},
 };
 use crate::{
-    Error,
+    Call, Error,
     edit::{Plan, files},
     gap::Gap,
     languages::Mention,
     references::{self, Found, Nature, Wanted},
     render::{clipped, excerpt, fitted, printable},
+    servers::Site,
     session::{
         Fault, Session,
         features::RENAME,
         locations::Location,
         target::{Target, check_length},
     },
-    syntax::{Role, words::is_word},
+    syntax::{Kind, Role, words::is_word},
 };
 
 /// The room for the unresolved lines in a refusal.
 const LISTED_BYTES: usize = 4000;
+/// Through how many types a field is followed to an encoder.
+const MAX_HOLDERS: usize = 50;
 
 /// What a rename does with the mentions that nothing shows to be uses, or not to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -47,21 +50,40 @@ pub enum Unresolved {
     Leave,
 }
 
+/// A rename that may yet have to pass a trial, which needs a view of its own.
+pub struct Draft {
+    proposal: Proposal,
+    trial: Option<(Trial, Target)>,
+}
+
+impl Draft {
+    /// What a third of the time left does not show counts as no conflict.
+    pub async fn tried(self, call: &Call, site: &Site, new_name: &str) -> Result<Proposal, Error> {
+        let Some((trial, target)) = self.trial else { return Ok(self.proposal) };
+        let Some(rival) = trial.rival(&call.with_part_of_time(3), site).await else {
+            return Ok(self.proposal);
+        };
+        Err(refusal(call, &target, &Conflict::Taken(rival).reason(call, &target.name, new_name)))
+    }
+}
+
+fn refusal(call: &Call, target: &Target, reason: &str) -> Error {
+    let place = format!("{}:{}", call.shown(&target.file), target.point());
+    Error::Refused(format!("No files were changed. {place}: {reason}"))
+}
+
 pub async fn propose(
     job: Job<'_>,
     new_name: &str,
     unresolved: Option<Unresolved>,
-) -> Result<Proposal, Fault> {
+) -> Result<Draft, Fault> {
     let Job { session, file, force, .. } = job;
     let mut target = job.address.resolve(session, file).await?;
     let document = session.document(file).await?;
     if let Some(import) = document.mention(&target.word()).import_of_shorthand() {
         target = Target { note: target.note, ..Target::of(&import) };
     }
-    let refuse = |reason: String| {
-        let place = format!("{}:{}", session.call.shown(file), target.point());
-        Err(Error::Refused(format!("No files were changed. {place}: {reason}")).into())
-    };
+    let refuse = |reason: String| Err(refusal(&session.call, &target, &reason).into());
     let old_name = &target.name;
     check_length("newName", new_name)?;
     if old_name.is_empty() {
@@ -114,39 +136,7 @@ pub async fn propose(
         && new_name != old_name
         && let Some(conflict) = conflicts::find(session, &found, &renamed, new_name).await?
     {
-        let place = |at: Mention| format!("{}:{}", session.call.shown(at.file()), at.point());
-        return refuse(match conflict {
-            Conflict::Taken(other) => format!(
-                "`{new_name}` is already in use at {}, where the two could be confused. Choose \
-                 another name, or pass `force`.",
-                place(other)
-            ),
-            Conflict::Hidden(user) => format!(
-                "`{new_name}` would be out of reach at {}, as it is spelled. Choose another name, \
-                 or pass `force`.",
-                place(user)
-            ),
-            Conflict::Expanded(user) => format!(
-                "a macro that is used here takes `{old_name}` from around it, at {}. To go ahead \
-                 all the same, pass `force`.",
-                place(user)
-            ),
-            Conflict::Pasted(user) => format!(
-                "a macro puts `{old_name}` together from parts, at {}. To go ahead all the same, \
-                 pass `force`.",
-                place(user)
-            ),
-            Conflict::Parted(other) => format!(
-                "a class also inherits the `{old_name}` at {}, and one overrides the other there. \
-                 To go ahead all the same, pass `force`.",
-                place(other)
-            ),
-            Conflict::Inherited(other) => format!(
-                "`{old_name}` is also a member of a library's base class or interface, at {}, \
-                 which would no longer use it. To go ahead all the same, pass `force`.",
-                place(other)
-            ),
-        });
+        return refuse(conflict.reason(&session.call, old_name, new_name));
     }
     let renamed: HashSet<_> = renamed.into_iter().collect();
     let left: Vec<_> = found.account.doubtful().filter(|it| !renamed.contains(it)).collect();
@@ -160,6 +150,10 @@ pub async fn propose(
             "the server cannot rename `{old_name}`. It may be declared outside the project."
         ));
     }
+    let trial = match !force && new_name != old_name {
+        true => Trial::of(session, &found, &renamed, &plan, new_name).await?,
+        false => None,
+    };
     let needs_trial = !force && left.is_empty() && leaves_a_like_member(&found, &renamed);
     let plan = Plan { renamed: Some((old_name.clone(), new_name.to_owned())), needs_trial, ..plan };
     // What was unresolved has now been renamed, or is listed among the leftovers.
@@ -167,7 +161,8 @@ pub async fn propose(
     scope.drop_gaps(|gap| is_about_mentions(gap) && (left.is_empty() || unresolved.is_some()));
     scope.notes.extend(target.note.clone());
     let leftovers = Leftovers::of(&found, |mention| !renamed.contains(mention));
-    Ok(Proposal { scope, outcome: Outcome::Plan(plan, Some(leftovers)) })
+    let proposal = Proposal { scope, outcome: Outcome::Plan(plan, Some(leftovers)) };
+    Ok(Draft { proposal, trial: trial.zip(Some(target)) })
 }
 
 /// What relies on the name of `declared` without mentioning it, and would miss `new_name`.
@@ -181,18 +176,32 @@ async fn unseen_user(
         return Ok(Some(user.into()));
     }
     let Some(owner) = language.encoded_with(declared, new_name) else { return Ok(None) };
-    let users =
-        session.documents(session.sources_with(std::slice::from_ref(&owner)).await?.files).await?;
-    let user = users.iter().find(|user| {
-        language.encodes(user) && user.mentions(&owner).any(|it| it.identifier().is_some())
-    });
-    Ok(user.map(|user| format!("an encoder that {} imports", session.call.shown(&user.file))))
+    // A type is also encoded as a part of each that holds it.
+    let (mut types, mut done) = (vec![owner], 0);
+    while let Some(name) = types.get(done).filter(|_| done < MAX_HOLDERS).cloned() {
+        done += 1;
+        let users = session.sources_with(std::slice::from_ref(&name)).await?.files;
+        for user in session.documents(users).await? {
+            for mention in user.mentions(&name).filter(|it| it.identifier().is_some()) {
+                if language.encodes(&user) {
+                    let file = session.call.shown(&user.file);
+                    return Ok(Some(format!("an encoder that {file} imports")));
+                }
+                let is_data = |kind| matches!(kind, Kind::Struct | Kind::TypeAlias);
+                let holder = user.around(mention.span.start, is_data).map(|it| user.at(&it.name));
+                types.extend(holder.map(str::to_owned).filter(|it| !types.contains(it)));
+            }
+        }
+    }
+    Ok(None)
 }
 
-/// Whether another member keeps the old name, in a type or value that may stand in for the symbol's.
+/// Whether the old name stays in a type or value that may stand in for the symbol's, or in a string
+/// that may be its key.
 fn leaves_a_like_member(found: &Found, renamed: &HashSet<Mention>) -> bool {
     let is_member = |mention: &Mention| {
         mention.class().is_some()
+            || mention.is_whole_string()
             || matches!(
                 mention.role(),
                 Some(Role::MemberDeclaration | Role::Member { .. } | Role::Key | Role::Shorthand)

@@ -4,8 +4,8 @@
 //! that they take for dead, and wherever they know no type.
 
 use std::{
-    collections::{HashMap, HashSet},
-    path::Path,
+    collections::{BTreeSet, HashMap, HashSet},
+    path::{Path, PathBuf},
 };
 
 use futures_util::future::try_join_all;
@@ -13,6 +13,7 @@ use tokio::time::Instant;
 
 use super::{
     Cause, Class, Nature, Wanted,
+    related::MAX_RELATIVES,
     search::Search,
     survey::distance,
     verdicts::{is_imported_twice, is_within_scope_of},
@@ -196,17 +197,9 @@ impl Search {
             return Ok(self);
         }
         let class = own.class().filter(|_| function.kind == Kind::Constructor);
-        let name = class.map_or(own.name(), |class| declared.document.at(&class.name)).to_owned();
-        let users = self.session.sources_with(std::slice::from_ref(&name)).await?.files;
-        let users = self.session.documents(users).await?;
-        let is_spread = |call: Mention| {
-            call.identifier().is_some_and(|found| found.call == Some(Arguments::Spread))
-        };
-        let users = self.session.unblock(move |_| {
-            let is_closed = !users.iter().any(|user| user.mentions(&name).any(is_spread));
-            is_closed.then(|| HashSet::<_>::from_iter(users.iter().map(|user| user.file.clone())))
-        });
-        let (Some(users), mut room) = (users.await?, 0..BATCH) else { return Ok(self) };
+        let name = class.map_or(own.name(), |class| declared.document.at(&class.name));
+        let Some(users) = closed_callers(&self.session, name).await? else { return Ok(self) };
+        let mut room = 0..BATCH;
         for entry in self.account.entries.iter_mut().filter(|it| is_adrift(&it.class, &it.mention))
         {
             if !users.contains(entry.mention.file())
@@ -217,6 +210,35 @@ impl Search {
         }
         Ok(self)
     }
+}
+
+/// The files that name the function or class `name`, or a subclass that may pass arguments on to it.
+/// `None` if a call does not spell its arguments out.
+async fn closed_callers(session: &Session, name: &str) -> Result<Option<HashSet<PathBuf>>, Fault> {
+    let (mut files, mut names, mut done) = (HashSet::new(), vec![name.to_owned()], 0);
+    while done < names.len() {
+        let next = names[std::mem::replace(&mut done, names.len())..].to_vec();
+        let users = session.documents(session.sources_with(&next).await?.files).await?;
+        files.extend(users.iter().map(|user| user.file.clone()));
+        let heirs = session.unblock(move |_| {
+            let mut heirs = BTreeSet::new();
+            for mention in
+                users.iter().flat_map(|it| next.iter().flat_map(|name| it.mentions(name)))
+            {
+                if mention.identifier().is_some_and(|it| it.call == Some(Arguments::Spread)) {
+                    return None;
+                }
+                heirs.extend(mention.subtype().map(|it| mention.document.at(&it.name).to_owned()));
+            }
+            Some(heirs)
+        });
+        let Some(mut heirs) = heirs.await?.filter(|_| done <= MAX_RELATIVES) else {
+            return Ok(None);
+        };
+        heirs.retain(|heir| !names.contains(heir));
+        names.extend(heirs);
+    }
+    Ok(Some(files))
 }
 
 fn is_argument(mention: &Mention) -> bool {

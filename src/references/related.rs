@@ -228,7 +228,10 @@ fn is_shaped(declared: &Mention) -> bool {
 fn are_twins(own: &Mention, other: &Mention) -> bool {
     fn path(mention: &Mention) -> Option<(Vec<&str>, bool)> {
         let function = mention.function_of_parameter();
-        Some((mention.document.path_of(function.or(mention.declaration())?), function.is_some()))
+        let mut path = mention.document.path_of(function.or(mention.declaration())?);
+        // One call gives its arguments to each constructor of the class.
+        path.pop_if(|_| function.is_some_and(|it| it.kind == Kind::Constructor));
+        Some((path, function.is_some()))
     }
     let (language, kind) =
         (own.document.language, |it: &Mention| it.declaration().map(|it| it.kind));

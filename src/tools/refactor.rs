@@ -186,12 +186,11 @@ impl Tool for Refactor {
 /// Refuses a `plan` that causes errors. What a third of the time left does not show is left to the
 /// edit's own check.
 async fn require_sound(call: &Call, plan: &Plan) -> Result<()> {
-    let left = call.deadline.saturating_duration_since(tokio::time::Instant::now());
-    match check::trial(&call.clone().with_timeout(left / 3), plan).await {
+    match check::trial(&call.with_part_of_time(3), plan).await {
         None => Ok(()),
         Some(errors) => Err(Error::Refused(format!(
-            "No files were changed, as another type or value of the same shape has this member \
-             too. The change would cause:\n{errors}To make it and mend these yourself, pass `force`."
+            "No files were changed, as a string, or another type or value of the same shape, \
+             names this member too. The change would cause:\n{errors}To make it and mend these yourself, pass `force`."
         ))),
     }
 }
@@ -242,15 +241,19 @@ impl Refactor {
         let operation = super::word_of(self.operation);
         let mut question = Question::about(call, site, &operation, file);
         question.access.exclusive = self.action.is_some();
+        let Self { force, dry_run, unresolved, .. } = *self;
+        let address = self.address();
+        if self.operation == RefactorOperation::Rename {
+            let new_name = self.new_name()?;
+            let draft = question.ask(|session| async move {
+                let job = Job { session: &session, file, address, force, dry_run };
+                rename::propose(job, new_name, unresolved).await
+            });
+            return draft.await?.tried(call, site, new_name).await;
+        }
         let asked = question.ask(|session| async move {
-            let Self { force, dry_run, unresolved, .. } = *self;
-            let job = Job { session: &session, file, address: self.address(), force, dry_run };
-            match self.operation {
-                RefactorOperation::Rename => {
-                    rename::propose(job, self.new_name()?, unresolved).await
-                }
-                _ => actions::propose(job, self.action.as_deref()).await,
-            }
+            let job = Job { session: &session, file, address, force, dry_run };
+            actions::propose(job, self.action.as_deref()).await
         });
         asked.await
     }

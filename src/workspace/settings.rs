@@ -36,6 +36,17 @@ pub fn settings_in(file: &Path, tools: &[&str]) -> Option<Value> {
     tools.iter().find_map(|tool| Some(all.get_mut("tool")?.get_mut(tool)?.take()))
 }
 
+/// Where `text` stops being JSON with comments and trailing commas.
+pub fn error_in_json(text: &str) -> Option<usize> {
+    let options = jsonc_parser::ParseOptions {
+        allow_loose_object_property_names: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        ..Default::default()
+    };
+    Some(jsonc_parser::parse_to_value(text, &options).err()?.range().start)
+}
+
 /// Numbers and dates become null.
 fn to_json(item: &toml_edit::Item) -> Value {
     if let Some(table) = item.as_table_like() {

@@ -828,3 +828,69 @@ fn a_name_that_is_used_without_being_spelled_stays() {
     let spelled = "//- a.c\nint $0«use:run»(void);\n#define RUN(x) «use:run»() + a##x\nint ab;\nint f(void) { return RUN(b); }\n";
     Case::new(&CLANGD, spelled).check_rename();
 }
+
+#[test]
+fn an_argument_that_a_subclass_passes_on_is_not_left_behind() {
+    check(
+        &PYRIGHT,
+        "
+        //- base.py
+        class Base:
+            def __new__(cls, *_, «use:delay»=0, **__): return super().__new__(cls)
+            def __init__(self, $0«use:delay»=0): ...
+        //- sub.py
+        from base import Base
+        class Sub(Base):
+            def __init__(self, name, **rest): super().__init__(**rest)
+        //- user.py
+        from sub import Sub
+        Sub('a', «open:delay»=3)
+        //- apart.py
+        dict(delay=3)
+        ",
+    );
+}
+
+#[test]
+fn a_name_that_a_lookup_through_members_would_confuse_is_refused() {
+    let nested = "//- a.cpp\nint $0limit;\nstruct In { int size; int get(); };\nint In::get() { return limit; }\n";
+    let outer = nested.replace("$0", "").replace("int size", "int $0size");
+    let java = "//- src/main/java/A.java\nclass A { int $0limit; class In { int size; int get() { return limit; } } }\n";
+    let rust = "//- src/lib.rs\npub struct In;\nimpl In { pub fn size(&self) {} }\npub struct Out(In);\n\
+        impl Out { pub fn $0limit(&self) {} }\npub trait Size { fn size(&self) {} }\nimpl Size for Out {}\n\
+        pub fn f(out: Out) { out.size() }\n";
+    for (server, fixture, new_name, place) in [
+        (&CLANGD, nested, "size", "a.cpp:2:17"),
+        (&CLANGD, &outer, "limit", "a.cpp:3:24"),
+        (&crate::fixtures::JDTLS, java, "size", "src/main/java/A.java:1"),
+        (&RUST_ANALYZER, rust, "size", "src/lib.rs:7:26"),
+    ] {
+        check_refused(server, fixture, new_name, &format!("already in use at {place}"));
+    }
+    let apart = "//- a.cpp\nint $0«use:limit»;\nstruct In { int Anew; };\nint f(In in) { return in.Anew + «use:limit»; }\n";
+    Case::new(&CLANGD, apart).check_rename();
+}
+
+#[test]
+fn a_rename_that_only_the_running_program_or_another_build_step_would_show_is_refused() {
+    let bases = "//- a.cpp\nstruct R { virtual int $0close(); };\nstruct W { virtual int close(); };\n\
+        struct F : R, W { int close(); };\n";
+    let template = "//- a.cpp\nint dump(int);\ntemplate <class T> int via(T it) { return dump(it); }\n\
+        namespace n { struct X {}; int $0dump(X); }\nint a = via(n::X{});\n";
+    let nested = "//- a.go\npackage shop\ntype Meta struct{ $0Rev int }\ntype Doc struct{ Meta }\n\
+        //- b.go\npackage shop\nimport \"encoding/json\"\nvar _, _ = json.Marshal(Doc{})\n";
+    let key = "//- src/a.ts\nconst ways = { $0home: 1 };\nexport const way: keyof typeof ways = 'home';\n";
+    let derived = "//- src/lib.rs\n#[derive(serde::Serialize)]\npub struct A { pub $0size: u8 }\n";
+    let reflected =
+        "//- src/main/java/A.java\nenum A { $0LOW; static A low() { return valueOf(\"LOW\"); } }\n";
+    for (server, fixture, reason) in [
+        (&CLANGD, bases, "also inherits the `close` at a.cpp:2"),
+        (&CLANGD, template, "a.cpp:2:"),
+        (&GOPLS, nested, "an encoder that b.go imports"),
+        (&crate::fixtures::TSC, key, "# src/a.ts\n    2:"),
+        (&RUST_ANALYZER, derived, "serde relies"),
+        (&crate::fixtures::JDTLS, reflected, "could be missed"),
+    ] {
+        check_refused(server, fixture, NEW_NAME, reason);
+    }
+}

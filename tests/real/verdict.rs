@@ -612,3 +612,91 @@ fn a_modules_requirements_reach_a_module_that_replaces_it() {
         assert_has(&verdict, &["tool/tool.go"]);
     }
 }
+
+/// Commits `files`, and writes or deletes one more. Gives the verdicts of the tool and the command.
+fn after_change(
+    fixture: &'static Fixture,
+    files: &[(&str, &str)],
+    (path, text): (&str, Option<&str>),
+) -> [String; 2] {
+    let project = committed(fixture, files);
+    project.mcp.ok("check", json!({}));
+    match text {
+        Some(text) => project.sandbox.write(path, text),
+        None => std::fs::remove_file(project.sandbox.dir.join(path)).unwrap(),
+    }
+    [project.mcp.ok("check", json!({})), project.sandbox.run(&["check"]).stdout]
+}
+
+#[test]
+fn a_file_that_others_depend_on_without_an_import_reaches_them() {
+    let files = [
+        ("src/legacy.d.ts", "declare module 'legacy' { export const n: number }\n"),
+        ("src/page.ts", "export { n } from 'legacy';\n"),
+    ];
+    check_break(&TSC, &files, ["declare", "import './page';\ndeclare"], "src/page.ts");
+    let options = r#"{ "compilerOptions": { "types": [], "module": "preserve", "jsx": "react-jsx",
+        "jsxImportSource": "ui", "paths": { "ui/*": ["./src/*"] } } }"#;
+    let files = [
+        (
+            "src/jsx-runtime.ts",
+            "export namespace JSX { export interface IntrinsicElements { box: { w: number } } }\n",
+        ),
+        ("tsconfig.json", options),
+        ("src/page.tsx", "export const page = <box w={1} />;\n"),
+    ];
+    check_break(&TSC, &files, ["number", "string"], "src/page.tsx");
+}
+
+#[test]
+fn a_new_file_that_hides_another_is_absent_from_the_baseline() {
+    let script =
+        [("src/env.d.ts", "declare const MODE: 1;\n"), ("src/page.ts", "export const a = MODE;\n")];
+    let native = [("a.c", "#include \"stddef.h\"\nsize_t length;\n")];
+    for (fixture, files, created, broken) in [
+        (&TSC, &script[..], ("src/env.ts", Some("export {};\n")), "# src/page.ts"),
+        (&CLANGD, &native, ("stddef.h", Some("extern int other;\n")), "# a.c"),
+    ] {
+        for verdict in after_change(fixture, files, created) {
+            assert_has(&verdict, &["new problem", broken]);
+            assert_lacks(&verdict, &["there before"]);
+        }
+    }
+}
+
+#[test]
+fn a_file_that_its_configuration_cannot_have_or_do_without_is_named() {
+    let options = r#"{ "compilerOptions": { "types": [], "rootDir": "src" },
+        "files": ["src/setup.ts"], "include": ["**/*"] }"#;
+    let files = [("tsconfig.json", options), ("src/setup.ts", "export {};\n")];
+    for (change, expected) in [
+        (("vite.config.ts", Some("export {};\n")), "holds it outside its `rootDir`"),
+        (("src/setup.ts", None), "still lists it in `files`"),
+        (("src/more.ts", Some("export {};\n")), "check: no new problems"),
+    ] {
+        after_change(&TSC, &files, change).iter().for_each(|it| assert_has(it, &[expected]));
+    }
+}
+
+#[test]
+fn data_behind_an_alias_reaches_its_importers_and_must_parse() {
+    let options = r#"{ "compilerOptions": { "types": [], "module": "preserve",
+        "resolveJsonModule": true, "paths": { "@port": ["./src/data.json"] } } }"#;
+    let files = [
+        ("src/data.json", "{ \"port\": 1, \"host\": 2 }\n"),
+        ("tsconfig.json", options),
+        ("src/page.ts", "import data from '@port';\nexport const port: number = data.port;\n"),
+    ];
+    check_break(&TSC, &files, ["1", "\"1\""], "src/page.ts");
+    check_break(&TSC, &files, [",", " "], "src/data.json");
+}
+
+#[test]
+fn a_second_package_in_a_folder_is_named_until_the_files_agree() {
+    let project = committed(&GOPLS, &[("store/store.go", "package store\n")]);
+    project.sandbox.write("store/cache.go", "package storage\n");
+    let check = || project.mcp.ok("check", json!({}));
+    assert_has(&check(), &["not that of the other files", "store/cache.go"]);
+    project.sandbox.write("store/store.go", "package storage\n");
+    assert_has(&check(), &["check: no new problems"]);
+}

@@ -51,8 +51,9 @@ pub struct Ledger {
     pub syntax_errors: BTreeMap<PathBuf, Problem>,
     /// Places in code that a build may turn off.
     pub unsurveyed: BTreeMap<PathBuf, BTreeSet<usize>>,
-    /// The headers in which a function's body has changed. A server sees that only on its own.
-    pub changed_headers: BTreeSet<PathBuf>,
+    /// The changed headers, and whether a function's body is among the changes. A server sees
+    /// such a body only when it checks the header on its own.
+    pub changed_headers: BTreeMap<PathBuf, bool>,
     /// The client was told that work is pending, and has not been told how it ended.
     pub is_awaited: bool,
     /// For each root, its server's surroundings when the first of its files was checked.
@@ -72,6 +73,8 @@ pub struct Ledger {
     pub(super) stalled: BTreeMap<PathBuf, String>,
     /// What no server can check, by reason.
     pub(super) skipped: BTreeMap<String, BTreeSet<Place>>,
+    /// The reasons among those that a change to any file of the folder can end.
+    clashes: BTreeSet<&'static str>,
     /// A file that was named there has changed, so all changes are to be followed once more.
     is_skip_outdated: bool,
     pub(super) records: BTreeMap<PathBuf, Record>,
@@ -163,6 +166,12 @@ impl Ledger {
             self.pending.remove(&place.file);
         }
         self.skipped.entry(reason).or_default().insert(place);
+    }
+
+    /// [`Self::skip`], for a fault that lies between the files of one folder.
+    pub fn skip_clash(&mut self, reason: &'static str, place: Place) {
+        self.clashes.insert(reason);
+        self.skip(reason.into(), place);
     }
 
     /// Takes in the problems that files of `root` have now.
@@ -402,8 +411,11 @@ impl Ledger {
     }
 
     fn unskip(&mut self, file: &Path) {
-        for places in self.skipped.values_mut() {
-            self.is_skip_outdated |= places.extract_if(.., |place| place.file == file).count() > 0;
+        for (reason, places) in &mut self.skipped {
+            let is_clash = self.clashes.contains(reason.as_str());
+            let is_touched =
+                |it: &Place| it.file == file || is_clash && it.file.parent() == file.parent();
+            self.is_skip_outdated |= places.extract_if(.., is_touched).count() > 0;
         }
         self.skipped.retain(|_, places| !places.is_empty());
     }

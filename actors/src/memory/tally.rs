@@ -12,7 +12,7 @@ use crate::{
 };
 
 const NOT_SELF_CONTAINED: &str =
-    "the header does not compile on its own, so the bodies of its functions cannot be judged";
+    "the header does not compile on its own, so its own problems say little";
 
 /// A file, or one line of it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -86,7 +86,10 @@ impl Ledger {
                 if let Some(doubt) = &record.doubt {
                     tally.doubts.entry(doubt.clone()).or_default().push(file.clone());
                 }
-                if self.changed_headers.contains(file)
+                if self
+                    .changed_headers
+                    .get(file)
+                    .is_some_and(|is_in_body| *is_in_body || !own.is_empty())
                     && record.baseline.iter().flatten().any(Problem::is_error)
                     && found.iter().any(Problem::is_error)
                 {

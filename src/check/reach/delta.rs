@@ -36,7 +36,9 @@ impl Delta {
             return None;
         }
         let mut seed = Seed { has_moved: self.has_moved, ..Seed::default() };
-        seed.is_ambient = self.changes_globals();
+        seed.is_ambient = self.changes_globals()
+            || self.new.language.governs_project(&self.new.file)
+            || self.displaces_another();
         let (old, new) = (old.units(), new.units());
         let (before, after) = (by_name(&old), by_name(&new));
         for unit in old.iter().chain(&new) {
@@ -61,6 +63,12 @@ impl Delta {
         Some(seed)
     }
 
+    /// Whether the file came or went, and a build leaves another out while it is there. This blocks.
+    pub fn displaces_another(&self) -> bool {
+        self.has_moved
+            && self.new.language.displaced_by(&self.new.file).is_some_and(|it| it.is_file())
+    }
+
     /// Whether a script has become a module or the reverse, or loads other global names.
     fn changes_globals(&self) -> bool {
         fn directives(document: &Document) -> Vec<&str> {
@@ -68,7 +76,8 @@ impl Delta {
             let texts = texts.map(|it| document.at(&it.span));
             texts.filter(|it| document.language.is_ambient_directive(it)).collect()
         }
-        let [before, after] = [&self.old, &self.new].map(|it| it.language.audience(it));
+        let [before, after] =
+            [&self.old, &self.new].map(|it| (it.language.audience(it), it.facts.is_script));
         let has_names = [&self.old, &self.new].iter().all(|it| !it.facts.declarations.is_empty());
         before != after && has_names || directives(&self.old) != directives(&self.new)
     }

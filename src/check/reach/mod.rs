@@ -54,9 +54,13 @@ pub struct Reach {
     skipped: Vec<(String, Place)>,
     /// Affected places in code that a build may turn off.
     optional: BTreeMap<PathBuf, BTreeSet<usize>>,
-    /// The headers in which a function's body has changed.
-    headers: Vec<PathBuf>,
-    /// A file that is as it was imports one that came or went.
+    /// What the files of a folder are at fault in together.
+    clashes: Vec<(&'static str, Place)>,
+    /// The folders in which such a fault has begun or ended.
+    clashing: HashSet<PathBuf>,
+    /// The changed headers, and whether a function's body is among the changes.
+    headers: Vec<(PathBuf, bool)>,
+    /// A file that is as it was depends on whether one that came or went is there.
     has_stranded: bool,
 }
 
@@ -75,17 +79,19 @@ struct Changes {
 pub async fn follow(job: &Job, call: &Call, old: Texts, new: Texts) -> Result<Reach> {
     let (family, mut known) = (job.family.clone(), sources::bases(call, &job.family).await?);
     known.append(&mut job.with(|ledger| ledger.settings.clone()).await?);
+    let checkout = job.checkout.clone();
     let (changes, mut reach) = blocking(move || {
         let (changes, mut reach) =
             (Changes::between(&family, &known, &old, &new), Reach::default());
         for delta in &changes.deltas {
-            reach.note_blind_spots(&delta.new, || delta.changed_lines());
-            if delta.new.language.is_header(&delta.new) && delta.changes_a_body() {
-                reach.headers.push(delta.new.file.clone());
-            }
-            if let Some(reason) = delta.new.language.unseen_break(&delta.old, &delta.new) {
-                // With a line, the file is checked all the same.
-                reach.skip(reason, &delta.new.file, (!delta.new.source().is_empty()).then_some(1));
+            reach.note_own_faults(delta);
+            let exists = new.get(&delta.new.file).is_some_and(Option::is_some);
+            let builds = changes.builds.as_ref().filter(|_| delta.has_moved);
+            if let Some((build, fault)) =
+                builds.and_then(|it| it.broken_by(&delta.new.file, exists))
+            {
+                let reason = format!("{} {fault}", paths::shown(&checkout, build));
+                reach.skip(&reason, &delta.new.file, exists.then_some(1));
             }
         }
         (changes, reach)
@@ -169,11 +175,33 @@ impl Reach {
     pub fn enter_in(self, ledger: &mut Ledger) {
         ledger.reached();
         ledger.needs_copy |= self.has_stranded;
-        ledger.changed_headers.extend(self.headers);
+        for (header, is_in_body) in self.headers {
+            *ledger.changed_headers.entry(header).or_default() |= is_in_body;
+        }
+        self.clashes.into_iter().for_each(|(reason, place)| ledger.skip_clash(reason, place));
         self.dependents.into_iter().for_each(|(tier, file, root)| ledger.add(file, tier, root));
         self.skipped.into_iter().for_each(|(reason, place)| ledger.skip(reason, place));
         for (file, offsets) in self.optional {
             ledger.unsurveyed.entry(file).or_default().extend(offsets);
+        }
+    }
+
+    /// Notes what a server may not see in the changed file itself. This blocks.
+    fn note_own_faults(&mut self, delta: &Delta) {
+        let (new, language) = (&delta.new, delta.new.language);
+        self.note_blind_spots(new, || delta.changed_lines());
+        self.has_stranded |= delta.displaces_another();
+        if language.is_header(new) {
+            self.headers.push((new.file.clone(), delta.changes_a_body()));
+        }
+        let clash = language.unseen_break(&delta.old, new);
+        if clash.is_some() || language.unseen_break(new, &delta.old).is_some() {
+            self.clashing.extend(new.file.parent().map(Path::to_owned));
+        }
+        if let Some(reason) = clash {
+            // With a line, the file is checked all the same.
+            let line = (!new.source().is_empty()).then_some(1);
+            self.clashes.push((reason, Place { file: new.file.clone(), line }));
         }
     }
 
@@ -221,7 +249,7 @@ impl Reach {
         }
         let mut spread = Spread::over(&all, &seeds, root_of);
         spread.affected.extend(loaded);
-        self.has_stranded = spread.stranded.iter().any(|id| !changed_ids.contains(id));
+        self.has_stranded |= spread.stranded.iter().any(|id| !changed_ids.contains(id));
 
         for delta in &changes.deltas {
             self.note_blind_spots(&delta.new, || uses(&delta.new, &names));
@@ -237,7 +265,8 @@ impl Reach {
         let mut found = Vec::new();
         for node in others.into_iter().filter(|node| !family.is_fragment(&node.file)) {
             let is_direct = node.words.meets(&names);
-            let is_affected = spread.affected.contains(&node.id);
+            let is_affected = spread.affected.contains(&node.id)
+                || node.file.parent().is_some_and(|folder| self.clashing.contains(folder));
             // A project that imports another takes on what that requires.
             let is_governed = || governed.contains(&node.id) || node.imports_any(&governed);
             if is_direct

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::Cpp;
 use crate::{
-    languages::{Mention, Names, Rules, names::stem},
-    syntax::Kind,
+    languages::{Link, Mention, Names, Rules, names::stem},
+    syntax::{Kind, Role, ScopeKind},
 };
 
 /// The members that templates for locks, iterators, comparisons and coroutines look for.
@@ -23,6 +23,21 @@ impl Names for Cpp {
         let is_source =
             ["c", "cc", "cpp", "cxx"].iter().any(|own| file.extension() == Some(own.as_ref()));
         if is_source { file.file_name()?.to_str() } else { stem(file) }.map(str::to_owned)
+    }
+
+    /// A bare call in a template also finds the functions beside its arguments' types. clangd 22
+    /// gives only those that are in sight.
+    fn link(&self, declared: &Mention, mention: &Mention) -> Option<Link> {
+        let (document, at) = (&mention.document, mention.span.start);
+        let is_dependent =
+            declared.declaration()?.kind == Kind::Function
+                && mention.role() == Some(&Role::Variable)
+                && mention.is_call()
+                && mention.declaring_scope() != Some(ScopeKind::Local)
+                && document.around(at, Kind::is_callable)?.body.as_ref().is_some_and(|body| {
+                    body.contains(&at) && document.facts.deferred.contains(body)
+                });
+        is_dependent.then_some(Link::Likely)
     }
 
     fn relies_on_name(&self, declared: &Mention, _: &str) -> Option<&'static str> {

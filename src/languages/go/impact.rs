@@ -30,6 +30,8 @@ impl Impact for Go {
     fn unseen_break(&self, old: &Document, new: &Document) -> Option<&'static str> {
         if unseen::loses_main(old, new) {
             return Some("its package has no `main` any more");
+        } else if unseen::splits_package(old, new) {
+            return Some("its package is not that of the other files in its folder");
         }
         unseen::lacks_tag(old, new).then_some("a name is used without its build tag")
     }
@@ -55,8 +57,11 @@ impl Impact for Go {
         assets
     }
 
-    /// A file with no package clause would break its whole package. The clause has the first name.
+    /// A file with no package clause, or with another, would break its whole package.
     fn blank(&self, document: &Document) -> String {
+        if let Some(package) = unseen::package_beside(&document.file) {
+            return format!("package {package}\n");
+        }
         let package = document.facts.identifiers.first().map_or(0, |name| name.span.end);
         format!("{}\n", document.at(&(0..package)))
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Go;
+use super::{Go, unseen::package};
 use crate::{
     languages::{Document, Link, Mention, Names, Overrides, Rules, names::string_around},
     syntax::{Declaration, Item, Kind, Role, TextKind, words::word_around},
@@ -30,8 +30,6 @@ impl Names for Go {
     }
 
     fn is_same_module(&self, left: &Document, right: &Document) -> bool {
-        let package =
-            |file: &Document| file.facts.identifiers.first().map(|it| file.at(&it.span).to_owned());
         left.file.parent() == right.file.parent() && package(left) == package(right)
     }
 

@@ -25,15 +25,41 @@ pub fn loses_main(old: &Document, new: &Document) -> bool {
     if !has_main(old) || has_main(new) {
         return false;
     }
-    // The package's clause has the first name.
-    let is_program = |it: &Document| {
-        it.facts.identifiers.first().is_some_and(|name| it.at(&name.span) == "main")
-    };
+    let is_program = |it: &Document| package(it) == Some("main");
     let others =
         siblings(&new.file).filter(|it| constraint(it).is_none_or(|tags| tags != "ignore"));
     let others = Vec::from_iter(others.filter_map(|it| read(&it)));
     !others.iter().any(|it| has_main(it))
         && (is_program(new) || others.iter().any(|it| is_program(it)))
+}
+
+/// Whether the change gives a folder two packages. gopls 0.20 may blame only the other files. This
+/// blocks.
+pub fn splits_package(old: &Document, new: &Document) -> bool {
+    let Some(own) = package(new).filter(|own| package(old) != Some(own)) else { return false };
+    let is_test = new.file.to_string_lossy().ends_with("_test.go");
+    is_always_built(&new.file, constraint_in(new.source().as_bytes()))
+        && package_beside(&new.file)
+            .is_some_and(|other| own != other && !(is_test && own == format!("{other}_test")))
+}
+
+/// The package that every build has in the folder of `file`, by its other files. This blocks.
+pub fn package_beside(file: &Path) -> Option<String> {
+    let others = siblings(file).filter(|it| !it.to_string_lossy().ends_with("_test.go"));
+    let mut others = others.filter(|it| is_always_built(it, constraint(it)));
+    others.find_map(|it| package(&*read(&it)?).map(str::to_owned))
+}
+
+fn is_always_built(file: &Path, constraint: Option<String>) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    constraint.is_none()
+        && !name.starts_with(['.', '_'])
+        && !file.iter().any(|part| part == "testdata")
+}
+
+/// The package's clause has the first name.
+pub fn package(document: &Document) -> Option<&str> {
+    Some(document.at(&document.facts.identifiers.first()?.span))
 }
 
 /// Whether the change from `old` to `new` has a file with no tag use a name that only a tagged file

@@ -6,6 +6,11 @@ use crate::{
     syntax::{Kind, Role},
 };
 
+/// The methods and JUnit's annotations that find a member by its name.
+const LOOKUPS: &str = "\
+    DisabledIf EnabledIf FieldSource MethodSource getDeclaredField getDeclaredMethod getField \
+    getMethod valueOf";
+
 impl Names for Java {
     fn is_same_module(&self, left: &Document, right: &Document) -> bool {
         left.file.parent() == right.file.parent()
@@ -23,6 +28,7 @@ impl Names for Java {
     }
 
     /// jdtls 1.57 does not link a record's component to the method of an interface that it implements.
+    /// A string names a member in one of the [`LOOKUPS`].
     fn link(&self, declared: &Mention, mention: &Mention) -> Option<Link> {
         let is_component = |it: &Mention| {
             it.class().is_some_and(|record| {
@@ -34,6 +40,12 @@ impl Names for Java {
             it.class().is_some_and(|class| class.kind == Kind::Interface)
                 && it.document.source()[it.span.end..].starts_with("()")
         };
+        if mention.is_whole_string() {
+            let all = &mention.document.facts.identifiers;
+            let last = all[..all.partition_point(|it| it.span.end < mention.span.start)].last()?;
+            let is_lookup = LOOKUPS.split(' ').any(|it| it == mention.document.at(&last.span));
+            return (is_lookup && declared.class().is_some()).then_some(Link::Likely);
+        }
         let is_pair = |left, right| is_component(left) && is_getter(right);
         (is_pair(declared, mention) || is_pair(mention, declared)).then_some(Link::Likely)
     }

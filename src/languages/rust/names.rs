@@ -6,7 +6,7 @@ use super::{Rust, members};
 use crate::{
     languages::{Mention, Names, Referent, Resolution, Resolver, Rules, names::stem_or_folder},
     syntax::{
-        FILE_SCOPE, Import, Item, Kind, Role, ScopeKind, Span,
+        Declaration, FILE_SCOPE, Import, Item, Kind, Role, ScopeKind, Span,
         words::{is_word, words},
     },
 };
@@ -83,6 +83,9 @@ impl Names for Rust {
 
     fn relies_on_name(&self, declared: &Mention, _: &str) -> Option<&'static str> {
         let is_top_level = declared.declaration()?.parent.is_none();
+        if is_serialized(declared) {
+            return Some("serde");
+        }
         let is_exported = has_attribute(declared, "no_mangle");
         (is_exported || is_top_level && declared.name() == "main").then_some("the linker")
     }
@@ -102,6 +105,21 @@ fn is_local_in_macro(mention: &Mention) -> bool {
     binding.is_some_and(|found| found.kind == crate::syntax::BindingKind::Variable)
         && !source[mention.span.end..].trim_start().starts_with("::")
         && !source[..at].trim_end().ends_with("::")
+}
+
+/// Whether `member` is a field or a variant whose name serde puts into data.
+fn is_serialized(member: &Mention) -> bool {
+    let has_word = |declaration: &Declaration, wanted: &[&str]| {
+        let attributes = declaration.attributes.iter().map(|it| member.document.at(it));
+        attributes.flat_map(words).any(|it| wanted.contains(&it))
+    };
+    member.declaration().is_some_and(|own| {
+        let owners = || member.document.ancestors(own);
+        matches!(own.kind, Kind::Field | Kind::Variant)
+            && owners().any(|it| has_word(it, &["Deserialize", "Serialize"]))
+            && !has_word(own, &["flatten", "rename", "skip"])
+            && !owners().any(|it| has_word(it, &["transparent"]))
+    })
 }
 
 fn has_attribute(declared: &Mention, name: &str) -> bool {

@@ -9,9 +9,9 @@ use std::{
 
 use serde_json::{Map, Value};
 
-use super::tsconfig;
+use super::{TypeScript, tsconfig};
 use crate::{
-    languages::{Builds, Document},
+    languages::{Builds, Document, Names},
     paths,
     workspace::settings::{follow, settings_in, strings},
 };
@@ -41,6 +41,7 @@ struct Project {
     files: Option<Globs>,
     include: Option<Globs>,
     exclude: Option<Globs>,
+    root_dir: Option<PathBuf>,
     /// The projects that it refers to. It takes their declarations, and not their sources.
     references: Vec<PathBuf>,
 }
@@ -105,6 +106,26 @@ impl Builds for Projects {
         });
         stricter.map(|(path, _)| path.as_path()).collect()
     }
+
+    fn broken_by(&self, file: &Path, exists: bool) -> Option<(&Path, &'static str)> {
+        self.0.iter().find_map(|(path, project)| {
+            let fault = match exists {
+                true => project.misplaces(path, file).then_some("holds it outside its `rootDir`"),
+                false => has(&project.files, file).then_some("still lists it in `files`"),
+            };
+            Some((path.as_path(), fault?))
+        })
+    }
+}
+
+/// Whether `file` is TypeScript, and more than declarations.
+pub fn is_typed_source(file: &Path) -> bool {
+    ["ts", "tsx", "mts", "cts"].iter().any(|it| file.extension() == Some(it.as_ref()))
+        && !TypeScript.is_stub(file)
+}
+
+fn has(globs: &Option<Globs>, file: &Path) -> bool {
+    globs.iter().any(|Globs(base, all)| all.iter().any(|it| paths::is_under_glob(base, it, file)))
 }
 
 impl Project {
@@ -121,13 +142,16 @@ impl Project {
             project
                 .options
                 .extend(settings["compilerOptions"].as_object().cloned().unwrap_or_default());
+            let folder = paths::shown(Path::new(""), &file.with_file_name(""));
+            let expanded = |text: &str| text.replace("${configDir}", &folder);
+            if let Some(root) = settings["compilerOptions"].get("rootDir") {
+                let base = base.with_file_name("");
+                project.root_dir = root.as_str().map(|it| paths::before_glob(&base, &expanded(it)));
+            }
             let Self { files, include, exclude, .. } = &mut project;
             for (key, own) in [("files", files), ("include", include), ("exclude", exclude)] {
                 let Some(given) = settings.get(key) else { continue };
-                let folder = file.with_file_name("");
-                let globs = strings(given)
-                    .map(|it| it.replace("${configDir}", &paths::shown(Path::new(""), &folder)));
-                *own = Some(Globs(base.with_file_name(""), globs.collect()));
+                *own = Some(Globs(base.with_file_name(""), strings(given).map(expanded).collect()));
             }
         }
         Some(project)
@@ -135,15 +159,20 @@ impl Project {
 
     /// `path` is that of its own tsconfig.
     fn holds(&self, path: &Path, file: &Path) -> bool {
-        let has = |globs: &Option<Globs>| {
-            globs
-                .iter()
-                .any(|Globs(base, all)| all.iter().any(|it| paths::is_under_glob(base, it, file)))
-        };
         let takes_all = self.files.is_none() && self.include.is_none();
         let is_included =
-            has(&self.include) || takes_all && file.starts_with(path.with_file_name(""));
-        has(&self.files) || is_included && !has(&self.exclude)
+            has(&self.include, file) || takes_all && file.starts_with(path.with_file_name(""));
+        has(&self.files, file) || is_included && !has(&self.exclude, file)
+    }
+
+    /// Whether it takes in the source `file` from outside its `rootDir`. Wildcards pass over hidden
+    /// names.
+    fn misplaces(&self, path: &Path, file: &Path) -> bool {
+        let mut inner = file.iter().skip(path.iter().count() - 1);
+        self.root_dir.as_ref().is_some_and(|root| !file.starts_with(root))
+            && is_typed_source(file)
+            && !inner.any(|name| name.as_encoded_bytes().starts_with(b"."))
+            && self.holds(path, file)
     }
 
     fn checks_more_than(&self, other: &Self) -> bool {

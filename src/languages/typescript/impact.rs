@@ -1,10 +1,16 @@
 //! How a change to a script reaches other files.
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
-use super::{TypeScript, builds::Projects};
+use super::{
+    TypeScript,
+    builds::{Projects, is_typed_source},
+};
 use crate::{
-    languages::{Audience, Builds, Document, Impact},
+    languages::{Audience, Builds, Document, Impact, Names},
     syntax::{Declaration, Import, Kind},
 };
 
@@ -27,6 +33,17 @@ impl Impact for TypeScript {
 
     fn builds(&self, configurations: &BTreeSet<PathBuf>) -> Option<Box<dyn Builds>> {
         Some(Box::new(Projects::among(configurations)?))
+    }
+
+    /// Each element imports this from its `jsxImportSource`.
+    fn governs_project(&self, file: &Path) -> bool {
+        matches!(self.module_name(file).as_deref(), Some("jsx-runtime" | "jsx-dev-runtime"))
+    }
+
+    /// TypeScript takes a `.d.ts` beside a source for that source's output.
+    fn displaced_by(&self, file: &Path) -> Option<PathBuf> {
+        let extension = file.extension()?.to_str().filter(|_| is_typed_source(file))?;
+        Some(file.with_extension(format!("d.{}", extension.trim_end_matches('x'))))
     }
 
     fn is_ambient_directive(&self, comment: &str) -> bool {

@@ -11,7 +11,7 @@ use super::{TypeScript, components::renames};
 use crate::{
     languages::{
         Document, Link, Mention, Names, Rules,
-        names::{is_on_callers_value, spelled_out, stem, stem_or_folder, string_around},
+        names::{is_on_callers_value, spelled_out, stem, stem_or_folder},
     },
     syntax::{
         BindingKind, Kind, Role, Span,
@@ -81,7 +81,7 @@ impl Names for TypeScript {
         let is_member = || {
             declared.class().is_some() || is_looked_up(declared) || is_key(mention) && is_property()
         };
-        (string_around(mention)? == ("", "") && is_member()).then_some(Link::Likely)
+        (mention.is_whole_string() && is_member()).then_some(Link::Likely)
     }
 
     /// An object that lacks an optional member still fits its type, so no compiler would tell.

@@ -32,7 +32,10 @@ pub static FAMILY: Builtin = Builtin {
     ],
     importers_of: |file| {
         let name = file.file_name()?.to_str().filter(|name| name.ends_with(".json"))?;
-        Some(format!(r#"\b(from|import|require)[ (]*["'][^"']*/{}["']"#, regex::escape(name)))
+        // The second form is that of an alias, in `imports` or `paths`.
+        let (import, alias) =
+            (r#"\b(from|import|require)[ (]*["'][^"']*/"#, r#"(^|[:\[])\s*"([^"]*/)?"#);
+        Some(format!(r#"({import}|{alias}){}["']"#, regex::escape(name)))
     },
     configuration_in: tsconfig::of_folder,
     widen_root: roots::widen,

@@ -23,6 +23,8 @@ pub async fn in_hierarchy(
 ) -> Result<Option<Conflict>, Fault> {
     let (own, mut ancestry) = (members(renamed), Ancestry::new(session, true));
     let is_static = |member: &Mention| member.declaration().is_some_and(|it| it.is_static);
+    let is_callable =
+        |member: &Mention| member.declaration().is_some_and(|it| it.kind.is_callable());
     for (class, member) in own.iter().take(MAX_CLASSES) {
         let language = member.document.language;
         for ancestor in
@@ -38,8 +40,17 @@ pub async fn in_hierarchy(
                     .find(is_its)
                     .filter(|_| language.is_inherited(name))
             };
+            // With one base, a namesake that the server leaves is an overload.
+            let is_parted = |other: &Mention| {
+                is_callable(other)
+                    && class.declaration().is_some_and(|it| it.bases.len() > 1)
+                    && own.len() > 1
+                    && own.iter().all(|(class, _)| *class != ancestor)
+            };
             if let Some(other) = find(member.name()).filter(|it| !session.is_own(it.file())) {
                 return Ok(Some(Conflict::Inherited(other)));
+            } else if let Some(other) = find(member.name()).filter(is_parted) {
+                return Ok(Some(Conflict::Parted(other)));
             } else if let Some(other) = find(new_name) {
                 return Ok(Some(Conflict::Taken(other)));
             }

@@ -4,6 +4,7 @@
 
 mod classes;
 mod macros;
+mod rebinding;
 
 use std::{
     collections::{BTreeMap, HashSet},
@@ -12,8 +13,10 @@ use std::{
 
 use classes::{in_hierarchy, in_library_method};
 use macros::{in_macros, pasted_use};
+pub use rebinding::Trial;
 
 use crate::{
+    Call,
     languages::{Document, Mention},
     references::{Found, Nature},
     session::{Fault, Session},
@@ -33,6 +36,45 @@ pub enum Conflict {
     Pasted(Mention),
     /// A library's type has this member too, and keeps its name.
     Inherited(Mention),
+}
+
+impl Conflict {
+    /// Why the rename is refused, and how to go on.
+    pub fn reason(&self, call: &Call, old_name: &str, new_name: &str) -> String {
+        const RENAME: &str = "Choose another name, or pass `force`.";
+        const FORCE: &str = "To go ahead all the same, pass `force`.";
+        let place = |at: &Mention| format!("{}:{}", call.shown(at.file()), at.point());
+        match self {
+            Self::Taken(other) => format!(
+                "`{new_name}` is already in use at {}, where the two could be confused. {RENAME}",
+                place(other)
+            ),
+            Self::Hidden(user) => format!(
+                "`{new_name}` would be out of reach at {}, as it is spelled. {RENAME}",
+                place(user)
+            ),
+            Self::Expanded(user) => format!(
+                "a macro that is used here takes `{old_name}` from around it, at {}. {FORCE}",
+                place(user)
+            ),
+            Self::Pasted(user) => {
+                format!(
+                    "a macro puts `{old_name}` together from parts, at {}. {FORCE}",
+                    place(user)
+                )
+            }
+            Self::Parted(other) => format!(
+                "a class also inherits the `{old_name}` at {}, and one overrides the other there. \
+                 {FORCE}",
+                place(other)
+            ),
+            Self::Inherited(other) => format!(
+                "`{old_name}` is also a member of a library's base class or interface, at {}, \
+                 which would no longer use it. {FORCE}",
+                place(other)
+            ),
+        }
+    }
 }
 
 /// Why giving `new_name` to the `renamed` mentions of a symbol could change what the code means.
