@@ -3,17 +3,14 @@
 //! Servers lose uses behind `module.exports`, in a module that several crates share, in branches
 //! that they take for dead, and wherever they know no type.
 
-use std::{
-    collections::{BTreeSet, HashMap, HashSet},
-    path::{Path, PathBuf},
-};
+use std::{collections::HashMap, path::Path};
 
 use futures_util::future::try_join_all;
 use tokio::time::Instant;
 
 use super::{
     Cause, Class, Nature, Wanted,
-    related::MAX_RELATIVES,
+    arguments::is_argument,
     search::Search,
     survey::distance,
     verdicts::{is_imported_twice, is_within_scope_of},
@@ -28,7 +25,7 @@ use crate::{
         locations::Locations,
         target::Target,
     },
-    syntax::{Arguments, Item, Kind, Role, ScopeKind},
+    syntax::{Item, Kind, Role, ScopeKind},
 };
 
 /// How many requests are under way at once.
@@ -85,7 +82,7 @@ impl Search {
             let places = self.ask_each(&self.postponed).await?;
             self = self.take(places, Self::spread).await?;
         }
-        self.dismiss_arguments().await?.unblock(Self::conclude).await
+        self.place_arguments().await?.unblock(Self::conclude).await
     }
 
     fn holds_postponed(&self, places: &Locations) -> bool {
@@ -179,78 +176,6 @@ impl Search {
         let declares = is_border || end.is_declaration() && end.role() != Some(&Role::Shorthand);
         self.symbol.declarations.iter().any(is_same) || declares && self.account.is_use(end)
     }
-
-    /// A keyword argument that leads nowhere reaches a parameter only if its file names the
-    /// function and its callee may pass it on, or if some call passes arguments to the function
-    /// without spelling them out.
-    async fn dismiss_arguments(mut self) -> Result<Self, Fault> {
-        let is_adrift = |class: &Class, mention: &Mention| {
-            *class == Class::Unresolved(Cause::Unknown) && is_argument(mention)
-        };
-        let declared = self.symbol.declared.clone();
-        let has_any = self.account.entries.iter().any(|it| is_adrift(&it.class, &it.mention));
-        let Some(function) = declared.function_of_parameter().filter(|_| has_any) else {
-            return Ok(self);
-        };
-        let own = declared.beside(&function.name);
-        if own.document.language.is_call_operator(own.name()) {
-            return Ok(self);
-        }
-        let class = own.class().filter(|_| function.kind == Kind::Constructor);
-        let name = class.map_or(own.name(), |class| declared.document.at(&class.name));
-        let Some(users) = closed_callers(&self.session, name).await? else { return Ok(self) };
-        let mut room = 0..BATCH;
-        for entry in self.account.entries.iter_mut().filter(|it| is_adrift(&it.class, &it.mention))
-        {
-            if !users.contains(entry.mention.file())
-                || room.next().is_some() && is_kept(&self.session, &entry.mention).await?
-            {
-                entry.class = Class::Other;
-            }
-        }
-        Ok(self)
-    }
-}
-
-/// The files that name the function or class `name`, or a subclass that may pass arguments on to it.
-/// `None` if a call does not spell its arguments out.
-async fn closed_callers(session: &Session, name: &str) -> Result<Option<HashSet<PathBuf>>, Fault> {
-    let (mut files, mut names, mut done) = (HashSet::new(), vec![name.to_owned()], 0);
-    while done < names.len() {
-        let next = names[std::mem::replace(&mut done, names.len())..].to_vec();
-        let users = session.documents(session.sources_with(&next).await?.files).await?;
-        files.extend(users.iter().map(|user| user.file.clone()));
-        let heirs = session.unblock(move |_| {
-            let mut heirs = BTreeSet::new();
-            for mention in
-                users.iter().flat_map(|it| next.iter().flat_map(|name| it.mentions(name)))
-            {
-                if mention.identifier().is_some_and(|it| it.call == Some(Arguments::Spread)) {
-                    return None;
-                }
-                heirs.extend(mention.subtype().map(|it| mention.document.at(&it.name).to_owned()));
-            }
-            Some(heirs)
-        });
-        let Some(mut heirs) = heirs.await?.filter(|_| done <= MAX_RELATIVES) else {
-            return Ok(None);
-        };
-        heirs.retain(|heir| !names.contains(heir));
-        names.extend(heirs);
-    }
-    Ok(Some(files))
-}
-
-fn is_argument(mention: &Mention) -> bool {
-    matches!(mention.role(), Some(Role::Argument { .. }))
-}
-
-/// Whether the callee of the keyword `argument` passes none on.
-async fn is_kept(session: &Session, argument: &Mention) -> Result<bool, Fault> {
-    let Some(Role::Argument { callee: Some(callee) }) = argument.role() else { return Ok(false) };
-    let asked = Target::of(&argument.beside(callee)).ask(&session.view, DEFINITION).await;
-    let (places, language) = (if_supported(asked)?.unwrap_or_default(), argument.document.language);
-    Ok(!places.found.is_empty() && places.files().all(|file| language.keeps_arguments(file)))
 }
 
 /// The module that `mention` is imported from, if its definition `ends` nowhere or on that import.

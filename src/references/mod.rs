@@ -4,6 +4,7 @@
 mod account;
 mod aliases;
 pub mod ancestry;
+mod arguments;
 mod built;
 pub mod calls;
 mod lookups;

@@ -894,3 +894,19 @@ fn a_rename_that_only_the_running_program_or_another_build_step_would_show_is_re
         check_refused(server, fixture, NEW_NAME, reason);
     }
 }
+
+#[test]
+fn an_argument_to_a_decorated_function_goes_with_that_functions_parameter() {
+    check(
+        &PYRIGHT,
+        "
+        //- a.py
+        from functools import lru_cache
+        @lru_cache
+        def price($0«use:size»=1): return «use:size»
+        @lru_cache
+        def weight(size=1): return size
+        price(«use:size»=2), weight(size=2)
+        ",
+    );
+}
