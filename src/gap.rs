@@ -45,6 +45,11 @@ pub enum Gap {
         lines: Vec<(String, usize)>,
         module: Option<String>,
     },
+    /// `user` calls `name` where no code spells it.
+    ImplicitCalls {
+        name: String,
+        user: &'static str,
+    },
     /// `files` may declare `name`, and the server may not have loaded them.
     MaybeNotLoaded {
         name: String,

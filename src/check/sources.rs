@@ -110,6 +110,10 @@ impl Resolver for ThroughLinks {
             other => other,
         }
     }
+
+    fn packages_in_sight(&self, file: &Path) -> Vec<PathBuf> {
+        self.inner.packages_in_sight(file)
+    }
 }
 
 /// The root of each folder, found on first use.

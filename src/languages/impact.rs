@@ -25,8 +25,8 @@ pub trait Impact: Sync {
         false
     }
 
-    /// Whether `document` exists to be pasted, which a compiler's option can also do.
-    fn is_header(&self, _document: &Document) -> bool {
+    /// Whether `file` exists to be pasted, which a compiler's option can also do.
+    fn is_header(&self, _file: &Path) -> bool {
         false
     }
 
@@ -129,14 +129,9 @@ pub trait Impact: Sync {
         Vec::new()
     }
 
-    /// A line to put above the text of `file`, without which a server checks only part of it.
-    fn prelude(&self, _file: &Path) -> Option<&'static str> {
+    /// A line to put above the `text` of `file`, without which a server checks only part of it.
+    fn prelude(&self, _file: &Path, _text: &str) -> Option<&'static str> {
         None
-    }
-
-    /// Whether no code may stand above `text`.
-    fn must_come_first(&self, _text: &str) -> bool {
-        false
     }
 }
 

@@ -27,9 +27,14 @@ const DERIVED: [&str; 16] = [
     "tmp",
     "venv",
 ];
-/// Globs for the hidden names under which tools keep their own code, or copies of the project's.
-pub const HIDDEN_CLUTTER: [&str; 14] = [
+/// Globs for the hidden names under which tools and agents keep their own code, or copies of the project's.
+pub const HIDDEN_CLUTTER: [&str; 19] = [
     "._*",
+    ".agents",
+    ".claude",
+    ".codex",
+    ".cursor",
+    ".gemini",
     ".angular",
     ".cache",
     ".direnv",

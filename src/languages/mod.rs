@@ -141,6 +141,11 @@ pub trait Language: Names + Impact {
 pub trait Resolver: Send + Sync {
     /// Where `import`, in the `text` of `file`, leads. This blocks.
     fn resolve(&self, file: &Path, text: &str, import: &Import) -> Resolution;
+
+    /// The manifests of the local packages whose names `file` can reach with no import. This blocks.
+    fn packages_in_sight(&self, _file: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -193,6 +193,8 @@ pub struct Rules {
     pub inherits_constructors: bool,
     /// Servers leave some calls out of a function's outgoing ones.
     pub has_unlisted_calls: bool,
+    /// Functions are commonly declared as the values of variables and properties.
+    pub holds_functions_in_values: bool,
 }
 
 /// How a member is joined with those that it overrides or implements.
@@ -219,6 +221,7 @@ impl Rules {
         overrides: Overrides::Server,
         inherits_constructors: false,
         has_unlisted_calls: false,
+        holds_functions_in_values: false,
     };
 }
 
@@ -257,6 +260,14 @@ pub(super) fn string_around(mention: &Mention) -> Option<(&str, &str)> {
     let string = &mention.document.facts.text_at(mention.span.start).filter(|_| is_string)?.span;
     let part = |span| mention.document.at(&span);
     Some((part(string.start..mention.span.start), part(mention.span.end..string.end)))
+}
+
+/// Whether `mention` is a whole string, and the name before it is one of the `words`.
+pub(super) fn is_string_after(mention: &Mention, words: &str) -> bool {
+    let all = &mention.document.facts.identifiers;
+    let last = all[..all.partition_point(|it| it.span.end < mention.span.start)].last();
+    mention.is_whole_string()
+        && last.is_some_and(|last| words.split(' ').any(|it| it == mention.document.at(&last.span)))
 }
 
 /// Whether the owner of `member` may be whatever a caller passes for a parameter that `is_untyped`,

@@ -6,10 +6,12 @@ use bifrost_actors::{
     backend::View,
     protocol::{document, json::Answer},
 };
+use futures_util::future::try_join_all;
 use lsp_types::Range;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::lookups::BATCH;
 use crate::{
     Error,
     languages::Mention,
@@ -20,7 +22,7 @@ use crate::{
         locations::{Location, Locations, MAX_LABEL_WIDTH},
         target::Target,
     },
-    syntax::{Kind, words::words},
+    syntax::{Kind, Role, ScopeKind, words::words},
 };
 
 /// The protocol's `CallHierarchyItem`.
@@ -95,22 +97,49 @@ async fn add_unlisted_callees(
     };
     let function = own.document.around(own.span.start, Kind::is_callable);
     let Some(body) = function.and_then(|function| function.body.as_ref()) else { return Ok(()) };
-    let labels = found.found.iter().filter_map(|callee| words(callee.label.as_ref()?).last());
-    let mut known: HashSet<_> = labels.map(str::to_owned).collect();
+    let listed = found.found.iter().filter_map(|callee| {
+        Some((callee.file.clone(), words(callee.label.as_ref()?).last()?.to_owned()))
+    });
+    let (listed, mut asked, mut added) =
+        (HashSet::<_>::from_iter(listed), HashSet::new(), Vec::new());
     let inside = own.document.facts.identifiers.iter().filter(|it| body.contains(&it.span.start));
     let mut callees: Vec<_> = inside.map(|identifier| own.beside(&identifier.span)).collect();
-    callees.retain(|callee| callee.is_call() && known.insert(callee.name().to_owned()));
-    for callee in callees {
-        let places = if_supported(Target::of(&callee).ask(&session.view, DEFINITION).await)?;
-        for end in session.mentions_at(places.unwrap_or_default(), callee.name()).await? {
-            // A parameter or a variable that is called is no function of its own.
-            if end.declaration().is_some_and(|declaration| declaration.kind.is_callable()) {
-                let label = Some(callee.name().to_owned());
-                found.found.push(Location { label, ..Location::of(session, &end) });
-            }
+    callees.retain(|callee| {
+        let start = match callee.role() {
+            Some(Role::Member { owner }) => owner.start,
+            _ => callee.span.start,
+        };
+        callee.is_call() && asked.insert(own.document.at(&(start..callee.span.end)))
+    });
+    for batch in callees.chunks(BATCH) {
+        let ask =
+            async |it: &Mention| if_supported(Target::of(it).ask(&session.view, DEFINITION).await);
+        let answers = try_join_all(batch.iter().map(|it| ask(it)).collect::<Vec<_>>()).await?;
+        for (callee, mut places) in batch.iter().zip(answers).filter_map(|(it, at)| Some((it, at?)))
+        {
+            places
+                .found
+                .retain(|at| !listed.contains(&(at.file.clone(), callee.name().to_owned())));
+            let ends = session.mentions_at(places, callee.name()).await?;
+            added.extend(ends.into_iter().filter(|end| is_function(end, callee.name())));
         }
     }
+    found.found.extend(
+        added.iter().map(|end| Location {
+            label: Some(end.name().to_owned()),
+            ..Location::of(session, end)
+        }),
+    );
     Ok(())
+}
+
+/// A parameter or a local variable that is called is no function of its own.
+fn is_function(end: &Mention, called: &str) -> bool {
+    end.declaration().is_some_and(|declaration| declaration.kind.is_callable())
+        || end.document.language.rules().holds_functions_in_values
+            && end.name() == called
+            && end.import().is_none()
+            && end.declaring_scope() != Some(ScopeKind::Local)
 }
 
 fn declarations(functions: impl IntoIterator<Item = Function>) -> Locations {

@@ -208,7 +208,10 @@ fn is_credible(mention: &Mention, end: &Mention) -> bool {
     let is_reference = end.is_parsed()
         && !end.is_declaration()
         && end.role().is_some_and(|it| *it != Role::Unknown);
+    // In an attribute it gives what the attribute is on.
+    let is_stray = mention.role() == Some(&Role::Unknown) && end.name() != mention.name();
     !is_reference
+        && !is_stray
         && (mention == end || !is_in_macro)
         && (!is_local || is_within_scope_of(end, mention))
 }

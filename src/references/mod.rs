@@ -21,7 +21,11 @@ pub use lookups::unresolved_import;
 use search::Search;
 pub use symbol::{Nature, Symbol};
 
-use crate::session::{Fault, Session, locations::Locations, target::Target};
+use crate::{
+    gap::Gap,
+    session::{Fault, Session, locations::Locations, target::Target},
+    syntax::Kind,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Wanted {
@@ -48,6 +52,13 @@ pub async fn find(session: &Session, target: &Target, wanted: Wanted) -> Result<
     let origin = session.document(&target.file).await?.mention(&target.word());
     let symbol = built::at_source(session, Symbol::of(session, origin).await?).await?;
     let mut found = Search::run(session, symbol, wanted).await?;
+    let (declared, name) = (&found.symbol.declared, found.symbol.name());
+    if wanted == Wanted::Calls
+        && declared.declaration().is_some_and(|it| it.kind == Kind::Method)
+        && let Some(user) = declared.document.language.relies_on_name(declared, name)
+    {
+        session.note(Gap::ImplicitCalls { name: name.to_owned(), user });
+    }
     if matches!(wanted, Wanted::Uses | Wanted::Calls) {
         let more = aliases::uses(session, &found, wanted).await?;
         found.places.append(more);

@@ -48,8 +48,7 @@ pub(super) async fn read(
                 false => Source::read(file).ok().map(|source| Document::plain(file, source.text)),
             };
             for (file, document) in files.iter().zip(in_parallel(files, load)) {
-                let is_source =
-                    family.handles(file) || family.embeds(file) && !family.is_fragment(file);
+                let is_source = family.handles(file) || family.embeds(file);
                 match document {
                     Some(document) => {
                         bytes += document.source().len();

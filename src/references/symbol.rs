@@ -97,7 +97,9 @@ impl Symbol {
             Some(_) => false,
             None => mention.text_kind() != Some(TextKind::Directive),
         };
+        // Outside strict mode, JavaScript lifts a function out of its block.
         rules.has_lexical_locals
+            && (rules.has_one_namespace || binding.kind != BindingKind::Item)
             && self.nature == Nature::Local
             && document.mentions(self.name()).all(is_plain)
     }

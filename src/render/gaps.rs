@@ -57,6 +57,10 @@ impl fmt::Display for Gap {
             Self::Unreadable(count) => {
                 write!(out, "incomplete: {} could not be read.", counted(*count, "path"))
             }
+            Self::ImplicitCalls { name, user } => write!(
+                out,
+                "incomplete: {user} calls `{name}` without naming it, and those calls are not listed."
+            ),
             Self::Placeless(count) => write!(
                 out,
                 "incomplete: the server also gave {} with no place in a file on disk.",

@@ -910,3 +910,26 @@ fn an_argument_to_a_decorated_function_goes_with_that_functions_parameter() {
         ",
     );
 }
+
+#[test]
+fn a_use_that_only_the_linker_or_the_running_script_ties_stops_a_rename() {
+    let prototype = "//- src/a.js\nfunction A() {}\nA.prototype.$0grow = function () {};\nfunction B() {}\n\
+        B.prototype = Object.create(A.prototype);\nB.prototype.grow = function () {};\n";
+    let mixin = "//- src/a.js\nclass A { $0grow() {} }\n\
+        export function mix(Base) { return class Kid extends Base { grow() {} }; }\n";
+    let fragment = "//- a.c\nstatic int $0one(void);\n#include \"b.inc\"\n//- b.inc\nint two(void) { return one(); }\n";
+    let alias =
+        "//- a.c\nvoid $0real(void) {}\nvoid other(void) __attribute__((alias(\"real\")));\n";
+    let external = "//- src/lib.rs\nunsafe extern \"C\" {\n    pub fn $0abs(n: i32) -> i32;\n}\n";
+    for (server, fixture, reason) in [
+        (&crate::fixtures::TSSERVER, prototype, "src/a.js:5:"),
+        (&crate::fixtures::TSSERVER, mixin, "src/a.js:2:"),
+        (&CLANGD, fragment, "b.inc:1:"),
+        (&CLANGD, alias, "a.c:2:"),
+        (&RUST_ANALYZER, external, "the linker"),
+    ] {
+        check_refused(server, fixture, NEW_NAME, reason);
+    }
+    let attribute = "//- a.c\nvoid $0«use:done»(int *it);\nvoid f(void) { int a __attribute__((cleanup(«use:done»))); }\n";
+    check(&CLANGD, attribute);
+}

@@ -212,3 +212,33 @@ fn a_rust_symbol_is_not_joined_with_the_one_that_its_definition_leads_on_to() {
     let renamed = source.replace("{ size } = s;\n    size", "{ size: n } = s;\n    n");
     assert_file(&project, "tests/near.rs", &renamed);
 }
+
+#[test]
+fn functions_that_are_values_are_among_calls() {
+    let source = "const api = { get: () => 1 }, other = { get() {} };\n\
+        const wrapped = ((it: () => void) => it)(() => {});\nfunction bare() {}\n\
+        export function top(given: () => void) { api.get(); wrapped(); bare.call(null); given(); }\n";
+    for fixture in [&TSSERVER, &crate::fixtures::TSC] {
+        let project = fixture.start_with(&[("src/calls.ts", source)]);
+        let ask =
+            |operation, symbol| project.lsp(operation, "src/calls.ts", json!({ "symbol": symbol }));
+        let callees = ask("outgoingCalls", "top");
+        assert_has(&callees, &["1:15 ", "[wrapped]", "[bare]"]);
+        assert_lacks(&callees, &["[given]", "1:41 "]);
+        assert_has(&ask("incomingCalls", "bare"), &["1 result ", "[in top]"]);
+    }
+}
+
+#[test]
+fn a_method_that_the_language_calls_does_not_pass_for_unused() {
+    let python = "class Lock:\n    def __enter__(self): ...\n";
+    let rust = "pub struct A;\nimpl std::ops::Neg for A {\n    type Output = A;\n    fn neg(self) -> A { A }\n}\n";
+    for (fixture, file, symbol) in [
+        (&crate::fixtures::PYRIGHT, ("lock.py", python), "__enter__"),
+        (&RUST_ANALYZER, ("src/lib.rs", rust), "neg"),
+    ] {
+        let callers =
+            fixture.start_with(&[file]).lsp("incomingCalls", file.0, json!({ "symbol": symbol }));
+        assert_has(&callers, &["incomplete: ", "without naming it"]);
+    }
+}

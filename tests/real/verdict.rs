@@ -700,3 +700,62 @@ fn a_second_package_in_a_folder_is_named_until_the_files_agree() {
     project.sandbox.write("store/store.go", "package storage\n");
     assert_has(&check(), &["check: no new problems"]);
 }
+
+#[test]
+fn a_body_in_a_header_is_checked_with_the_templates_that_it_uses() {
+    let files = [
+        (
+            "use.h",
+            "#include \"twice.h\"\nclass Tag {};\ninline int use() { twice(1); return 0; }\n",
+        ),
+        ("twice.h", "template <class T> void twice(T it) { it += it; }\n"),
+        ("use.cpp", "#include \"use.h\"\nint a = use();\n"),
+    ];
+    let project = committed(&CLANGD, &files);
+    let edit = |file, old, new| {
+        project.mcp.ok("edit", json!({ "patch": patch(file, old, new), "check": "full" }))
+    };
+    assert_has(&edit("use.h", "twice(1)", "twice(Tag())"), &["1 new problem", "# use.h"]);
+    edit("use.cpp", "int a", "int b");
+    assert_has(&project.mcp.ok("check", json!({})), &["# use.cpp"]);
+    edit("use.h", "twice(Tag())", "twice(2)");
+    assert_has(&project.mcp.ok("check", json!({})), &["no new problems"]);
+}
+
+#[test]
+fn a_change_reaches_a_crate_of_another_workspace_that_imports_nothing() {
+    let manifest = "[package]\nname = 'user'\nedition = '2021'\n[workspace]\n\
+        [dependencies]\nbase = { path = '../base' }\n";
+    let files = [
+        ("base/src/lib.rs", "pub fn size() -> i32 {\n    1\n}\n"),
+        ("base/Cargo.toml", "[package]\nname = 'base'\nedition = '2021'\n[workspace]\n"),
+        ("user/Cargo.toml", manifest),
+        ("user/src/lib.rs", "pub fn size() -> i32 {\n    base::size()\n}\n"),
+    ];
+    check_break(&RUST_ANALYZER, &files, ["i32", "u8"], "user/src/lib.rs");
+}
+
+#[test]
+fn what_a_build_script_or_cargo_reads_counts_as_configuration() {
+    let script = "fn main() {\n    println!(\"cargo:rerun-if-changed=spec\");\n    \
+        let name = std::fs::read_to_string(\"spec/name.txt\").unwrap();\n    \
+        println!(\"cargo:rustc-env={name}=1\");\n}\n";
+    let user = ("src/lib.rs", "pub const SET: &str = env!(\"SIZE\");\n");
+    for files in [
+        &[("spec/name.txt", "SIZE"), ("build.rs", script), user][..],
+        &[(".cargo/config.toml", "[env]\nSIZE = '1'\n"), user],
+    ] {
+        check_break(&RUST_ANALYZER, files, ["SIZE", "OTHER"], "src/lib.rs");
+    }
+}
+
+#[test]
+fn a_project_that_is_gone_and_still_referred_to_is_named() {
+    let files = [
+        ("tsconfig.json", r#"{ "files": [], "references": [{ "path": "app" }] }"#),
+        ("app/tsconfig.json", r#"{ "compilerOptions": { "composite": true, "types": [] } }"#),
+    ];
+    let project = committed(&TSC, &files);
+    std::fs::remove_dir_all(project.sandbox.dir.join("app")).unwrap();
+    assert_has(&project.sandbox.run(&["check"]).stdout, &["tsconfig.json still refers to it"]);
+}

@@ -53,7 +53,7 @@ pub struct Ledger {
     pub unsurveyed: BTreeMap<PathBuf, BTreeSet<usize>>,
     /// The changed headers, and whether a function's body is among the changes. A server sees
     /// such a body only when it checks the header on its own.
-    pub changed_headers: BTreeMap<PathBuf, bool>,
+    pub(super) changed_headers: BTreeMap<PathBuf, bool>,
     /// The client was told that work is pending, and has not been told how it ended.
     pub is_awaited: bool,
     /// For each root, its server's surroundings when the first of its files was checked.
@@ -166,6 +166,19 @@ impl Ledger {
             self.pending.remove(&place.file);
         }
         self.skipped.entry(reason).or_default().insert(place);
+    }
+
+    /// Notes a change to a header. One in a body reaches no includer, but may end its errors.
+    pub fn note_header(&mut self, header: PathBuf, is_in_body: bool) {
+        let is_failing = |record: &Record| record.found.iter().flatten().any(Problem::is_error);
+        let failing = self.records.iter().filter(|(file, it)| **file != header && is_failing(it));
+        let failing = failing.filter_map(|(file, _)| self.roots.get_key_value(file));
+        let failing =
+            failing.filter(|_| is_in_body).map(|(file, root)| (file.clone(), root.clone()));
+        for (file, root) in Vec::from_iter(failing) {
+            self.add(file, Tier::Direct, root);
+        }
+        *self.changed_headers.entry(header).or_default() |= is_in_body;
     }
 
     /// [`Self::skip`], for a fault that lies between the files of one folder.

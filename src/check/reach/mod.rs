@@ -83,15 +83,12 @@ pub async fn follow(job: &Job, call: &Call, old: Texts, new: Texts) -> Result<Re
     let (changes, mut reach) = blocking(move || {
         let (changes, mut reach) =
             (Changes::between(&family, &known, &old, &new), Reach::default());
-        for delta in &changes.deltas {
-            reach.note_own_faults(delta);
-            let exists = new.get(&delta.new.file).is_some_and(Option::is_some);
-            let builds = changes.builds.as_ref().filter(|_| delta.has_moved);
-            if let Some((build, fault)) =
-                builds.and_then(|it| it.broken_by(&delta.new.file, exists))
-            {
+        changes.deltas.iter().for_each(|delta| reach.note_own_faults(delta));
+        for ((file, old), new) in old.iter().zip(new.values()) {
+            let builds = changes.builds.as_ref().filter(|_| old.is_some() != new.is_some());
+            if let Some((build, fault)) = builds.and_then(|it| it.broken_by(file, new.is_some())) {
                 let reason = format!("{} {fault}", paths::shown(&checkout, build));
-                reach.skip(&reason, &delta.new.file, exists.then_some(1));
+                reach.skip(&reason, file, new.is_some().then_some(1));
             }
         }
         (changes, reach)
@@ -175,9 +172,9 @@ impl Reach {
     pub fn enter_in(self, ledger: &mut Ledger) {
         ledger.reached();
         ledger.needs_copy |= self.has_stranded;
-        for (header, is_in_body) in self.headers {
-            *ledger.changed_headers.entry(header).or_default() |= is_in_body;
-        }
+        self.headers
+            .into_iter()
+            .for_each(|(file, is_in_body)| ledger.note_header(file, is_in_body));
         self.clashes.into_iter().for_each(|(reason, place)| ledger.skip_clash(reason, place));
         self.dependents.into_iter().for_each(|(tier, file, root)| ledger.add(file, tier, root));
         self.skipped.into_iter().for_each(|(reason, place)| ledger.skip(reason, place));
@@ -191,7 +188,7 @@ impl Reach {
         let (new, language) = (&delta.new, delta.new.language);
         self.note_blind_spots(new, || delta.changed_lines());
         self.has_stranded |= delta.displaces_another();
-        if language.is_header(new) {
+        if language.is_header(&new.file) {
             self.headers.push((new.file.clone(), delta.changes_a_body()));
         }
         let clash = language.unseen_break(&delta.old, new);
@@ -239,7 +236,7 @@ impl Reach {
                 [&delta.old, &delta.new].iter().all(|it| it.facts.fatal_error.is_none());
             seed.is_ambient |= is_parsed && loading.changes_globals(&old, new, &changed_ids);
             // The build may force it into every file.
-            seed.is_ambient |= delta.new.language.is_header(&delta.new)
+            seed.is_ambient |= delta.new.language.is_header(&delta.new.file)
                 && !delta.has_moved
                 && !loading.is_loaded(new);
             if delta.new.language.forbids_cycles() {
@@ -262,11 +259,20 @@ impl Reach {
             all.iter().filter(|node| governed.iter().any(|it| node.file.starts_with(it)));
         let governed = HashSet::<_>::from_iter(governed.map(|node| node.id));
         let known = HashSet::<_>::from_iter(all.iter().map(|node| node.id));
+        // A root's own build covers its packages. Another root's must be asked for.
+        let changed_roots = HashSet::<_>::from_iter(changed.iter().map(|it| root_of(&it.file)));
+        let sees_changed_root = |node: &Node| {
+            let mut roots = node.packages.iter().map(|manifest| root_of(manifest));
+            roots.any(|root| changed_roots.contains(&root) && root != root_of(&node.file))
+        };
         let mut found = Vec::new();
         for node in others.into_iter().filter(|node| !family.is_fragment(&node.file)) {
             let is_direct = node.words.meets(&names);
             let is_affected = spread.affected.contains(&node.id)
-                || node.file.parent().is_some_and(|folder| self.clashing.contains(folder));
+                || node.file.parent().is_some_and(|folder| self.clashing.contains(folder))
+                || !node.packages.is_empty()
+                    && spread.names_marked(node)
+                    && sees_changed_root(node);
             // A project that imports another takes on what that requires.
             let is_governed = || governed.contains(&node.id) || node.imports_any(&governed);
             if is_direct

@@ -23,6 +23,8 @@ pub struct Node {
     pub passes_on_imports: bool,
     pub units: Vec<Unit>,
     pub links: Vec<Link>,
+    /// The manifests of the packages whose names it can reach with no import.
+    pub packages: Vec<PathBuf>,
     /// Every name in it.
     pub words: Words,
     /// Each `owner.member` in it, where an owner can be a module that the file does not import.
@@ -75,6 +77,7 @@ impl Node {
             passes_on_imports: language.passes_on_imports(),
             units: Surface::of(document).units(),
             links: imports.map(|(at, import)| Link::of(document, at, import, resolver)).collect(),
+            packages: resolver.packages_in_sight(&document.file),
             words: names.chain(unparsed.iter()).collect(),
             qualified: qualified_names(document),
             unparsed,

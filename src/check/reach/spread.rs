@@ -143,8 +143,13 @@ impl<'a> Spread<'a> {
     pub fn may_take_marked(&self, node: &Node, link: &Link) -> bool {
         match link.taken {
             Taken::Name(name) => self.anywhere.names.contains(&name),
-            _ => node.words.meets(&self.anywhere.names),
+            _ => self.names_marked(node),
         }
+    }
+
+    /// Whether `node` has a name that some file has changed.
+    pub fn names_marked(&self, node: &Node) -> bool {
+        node.words.meets(&self.anywhere.names)
     }
 
     /// Says whether `node` now offers more that is marked.

@@ -17,8 +17,8 @@ impl Impact for Cpp {
         true
     }
 
-    fn is_header(&self, document: &Document) -> bool {
-        !is_source(&document.file)
+    fn is_header(&self, file: &Path) -> bool {
+        !is_source(file)
     }
 
     fn has_strict_parser(&self) -> bool {
@@ -31,15 +31,17 @@ impl Impact for Cpp {
 
     /// clangd 22 skips the function bodies of the headers that a file starts by including, and so
     /// instantiates none of their templates. Below a declaration it reads them as a compiler does.
-    fn prelude(&self, file: &Path) -> Option<&'static str> {
-        let is_cpp = is_source(file) && file.extension() != Some("c".as_ref());
-        is_cpp.then_some("extern \"C++\" {}")
-    }
-
-    /// The unit of a module starts with that word.
-    fn must_come_first(&self, text: &str) -> bool {
+    fn prelude(&self, file: &Path, text: &str) -> Option<&'static str> {
+        // The unit of a module starts with that word.
         let starts = ["module;", "module ", "export module "];
-        text.lines().any(|line| starts.iter().any(|start| line.starts_with(start)))
+        let is_module = text.lines().any(|line| starts.iter().any(|start| line.starts_with(start)));
+        let is_cpp = match file.extension()?.to_str()? {
+            "c" => false,
+            "h" => ["::", "template", "class "].iter().any(|sign| text.contains(sign)),
+            _ => true,
+        };
+        // A `.h` may be C after all, and this is a declaration in both.
+        (is_cpp && !is_module).then_some("struct bifrost_prelude;")
     }
 }
 

@@ -4,7 +4,10 @@ use std::path::Path;
 
 use super::Cpp;
 use crate::{
-    languages::{Link, Mention, Names, Rules, names::stem},
+    languages::{
+        Link, Mention, Names, Rules,
+        names::{is_string_after, stem},
+    },
     syntax::{Kind, Role, ScopeKind},
 };
 
@@ -28,6 +31,9 @@ impl Names for Cpp {
     /// A bare call in a template also finds the functions beside its arguments' types. clangd 22
     /// gives only those that are in sight.
     fn link(&self, declared: &Mention, mention: &Mention) -> Option<Link> {
+        if is_string_after(mention, "alias ifunc weakref") {
+            return Some(Link::Likely);
+        }
         let (document, at) = (&mention.document, mention.span.start);
         let is_dependent =
             declared.declaration()?.kind == Kind::Function

@@ -2,7 +2,7 @@
 
 use super::Java;
 use crate::{
-    languages::{Document, Link, Mention, Names},
+    languages::{Document, Link, Mention, Names, names::is_string_after},
     syntax::{Kind, Role},
 };
 
@@ -40,14 +40,10 @@ impl Names for Java {
             it.class().is_some_and(|class| class.kind == Kind::Interface)
                 && it.document.source()[it.span.end..].starts_with("()")
         };
-        if mention.is_whole_string() {
-            let all = &mention.document.facts.identifiers;
-            let last = all[..all.partition_point(|it| it.span.end < mention.span.start)].last()?;
-            let is_lookup = LOOKUPS.split(' ').any(|it| it == mention.document.at(&last.span));
-            return (is_lookup && declared.class().is_some()).then_some(Link::Likely);
-        }
         let is_pair = |left, right| is_component(left) && is_getter(right);
-        (is_pair(declared, mention) || is_pair(mention, declared)).then_some(Link::Likely)
+        let is_looked_up = declared.class().is_some() && is_string_after(mention, LOOKUPS);
+        (is_looked_up || is_pair(declared, mention) || is_pair(mention, declared))
+            .then_some(Link::Likely)
     }
 
     /// jdtls 1.57 takes the new name of a package's last part for its whole name, and may skip files.

@@ -34,6 +34,7 @@ impl Names for Python {
             inherits_constructors: true,
             // pyrefly 1.5 leaves out the calls in a call's arguments.
             has_unlisted_calls: true,
+            holds_functions_in_values: false,
         }
     }
 

@@ -1,6 +1,7 @@
 //! Rust.
 
 mod impact;
+mod inputs;
 mod members;
 mod names;
 mod resolver;

@@ -11,6 +11,11 @@ use crate::{
     },
 };
 
+/// The traits whose methods run for an operator, a conversion, a loop or the end of a scope.
+const OPERATORS: &str = "\
+    Add BitAnd BitOr BitXor Deref DerefMut Div Drop From Index IndexMut IntoIterator Mul Neg Not \
+    PartialEq PartialOrd Rem Shl Shr Sub";
+
 impl Names for Rust {
     fn rules(&self) -> Rules {
         // rust-analyzer 1.95 leaves out the calls in a macro's arguments.
@@ -86,8 +91,20 @@ impl Names for Rust {
         if is_serialized(declared) {
             return Some("serde");
         }
-        let is_exported = has_attribute(declared, "no_mangle");
-        (is_exported || is_top_level && declared.name() == "main").then_some("the linker")
+        let is_operator = |base: &Span| {
+            let name = declared.document.at(base);
+            OPERATORS.split(' ').any(|it| it == name.trim_end_matches("Assign"))
+        };
+        if declared.class().is_some_and(|block| block.bases.iter().any(is_operator)) {
+            return Some("Rust itself");
+        }
+        // Only in an `extern` block does a free function have no body.
+        let is_imported = declared.declaration().is_some_and(|it| {
+            it.kind == Kind::Function && it.body.is_none() && declared.class().is_none()
+        });
+        let is_linked = has_attribute(declared, "no_mangle")
+            || is_imported && !has_attribute(declared, "link_name");
+        (is_linked || is_top_level && declared.name() == "main").then_some("the linker")
     }
 
     /// rust-analyzer 1.95 moves a module's file even where `#[path]` names it.

@@ -26,6 +26,7 @@ pub static FAMILY: Builtin = Builtin {
     language: &super::Rust,
     root_markers: &["Cargo.toml", "rust-project.json"],
     project_files: &["Cargo.toml", "Cargo.lock", "rust-project.json"],
+    configuration_in: super::inputs::of_folder,
     widen_root,
     imports: |_, _| leads::by_name(IMPORT, Vec::new()),
     servers: |_| vec![&RUST_ANALYZER],

@@ -111,6 +111,7 @@ impl Builds for Projects {
         self.0.iter().find_map(|(path, project)| {
             let fault = match exists {
                 true => project.misplaces(path, file).then_some("holds it outside its `rootDir`"),
+                false if project.refers_to(file) => Some("still refers to it"),
                 false => has(&project.files, file).then_some("still lists it in `files`"),
             };
             Some((path.as_path(), fault?))
@@ -163,6 +164,12 @@ impl Project {
         let is_included =
             has(&self.include, file) || takes_all && file.starts_with(path.with_file_name(""));
         has(&self.files, file) || is_included && !has(&self.exclude, file)
+    }
+
+    /// A reference to a folder that is gone is taken for one to a file.
+    fn refers_to(&self, file: &Path) -> bool {
+        let folder = file.parent().filter(|_| file.ends_with(NAME));
+        self.references.iter().any(|it| it == file || Some(&*it.with_extension("")) == folder)
     }
 
     /// Whether it takes in the source `file` from outside its `rootDir`. Wildcards pass over hidden

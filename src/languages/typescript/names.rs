@@ -14,7 +14,7 @@ use crate::{
         names::{is_on_callers_value, spelled_out, stem, stem_or_folder},
     },
     syntax::{
-        BindingKind, Kind, Role, Span,
+        BindingKind, Kind, Role, ScopeKind, Span,
         words::{is_word, occurrences},
     },
 };
@@ -33,6 +33,9 @@ impl Names for TypeScript {
             imports_whole_names: true,
             imports_members: false,
             inherits_constructors: true,
+            // tsserver 5.9 leaves out the functions that are values.
+            has_unlisted_calls: true,
+            holds_functions_in_values: true,
             ..Rules::CAUTIOUS
         }
     }
@@ -71,7 +74,7 @@ impl Names for TypeScript {
 
     /// As in `cart["total"]` on a value of no known type, and `spyOn(cart, "total")`.
     fn link(&self, declared: &Mention, mention: &Mention) -> Option<Link> {
-        if may_fit_by_shape(declared, mention) {
+        if may_fit_by_shape(declared, mention) || may_override(declared, mention) {
             return Some(Link::Likely);
         }
         let is_property = || {
@@ -173,6 +176,31 @@ fn may_fit_by_shape(member: &Mention, key: &Mention) -> bool {
         depth < 0
     });
     opening.is_some_and(|(at, _)| UNTYPED.is_match(&text[code.span.start..code.span.start + at]))
+}
+
+/// Whether two members are declared where inheritance is set up as the code runs, which no server
+/// follows: on a prototype, or in a class that extends a parameter.
+fn may_override(declared: &Mention, other: &Mention) -> bool {
+    let is_on_prototype = |it: &Mention| {
+        matches!(it.role(), Some(Role::Member { owner }) if it.document.at(owner).ends_with(".prototype"))
+            && it.document.source()[it.span.end..].trim_start().starts_with("= ")
+    };
+    let is_member =
+        |it: &Mention| is_on_prototype(it) || it.role() == Some(&Role::MemberDeclaration);
+    let has_open_base = |it: &Mention| {
+        let is_called = |name: &&str| it.document.mentions(name).any(|it| it.is_call());
+        let is_parameter = |base: &Span| {
+            let base = it.beside(base);
+            base.declaring_scope() == Some(ScopeKind::Local)
+                && base.binding().is_some_and(|it| it.kind != BindingKind::Item)
+        };
+        is_on_prototype(it) && ["create", "inherits", "setPrototypeOf"].iter().any(is_called)
+            || it.class().is_some_and(|class| class.bases.iter().any(is_parameter))
+    };
+    declared != other
+        && is_member(declared)
+        && is_member(other)
+        && (has_open_base(declared) || has_open_base(other))
 }
 
 /// Whether `importer` imports a name that `other` exports, by whatever way, or imports its file.

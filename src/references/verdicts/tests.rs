@@ -56,6 +56,7 @@ fn a_local_needs_no_server_where_its_scope_shows_every_use() {
         ("a.ts", "() => { let n = 1; return { n } }", false),
         ("a.ts", "() => { let n = 1; return <n,>() => n }", false),
         ("a.js", "() => { let n = 1; /** @type {typeof n} */ let m }", false),
+        ("a.js", "() => { { function n() {} } return n() }", false),
         ("a.rs", "fn f() { let n = 1; n }", false),
     ] {
         let file = Path::new(file);

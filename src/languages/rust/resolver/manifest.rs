@@ -21,6 +21,8 @@ pub struct Package {
     pub roots: BTreeSet<PathBuf>,
     /// By the name that code uses: the package's folder, or `None` if Cargo fetches it.
     pub crates: HashMap<String, Vec<Option<PathBuf>>>,
+    /// The canonical manifests of those folders.
+    pub manifests: Vec<PathBuf>,
     /// In the 2015 edition, the path of a `use` starts at the crate's root.
     pub is_2015: bool,
 }
@@ -40,6 +42,7 @@ impl Package {
             library: dunce::canonicalize(&library).ok(),
             roots: manifest.roots(library),
             crates: HashMap::new(),
+            manifests: Vec::new(),
             is_2015: edition.is_none_or(|edition| edition.as_str() == Some("2015")),
         };
         if let Some(name) = manifest.library_name().filter(|_| package.library.is_some()) {
@@ -70,6 +73,8 @@ impl Package {
     }
 
     fn add(&mut self, name: &str, folder: Option<PathBuf>) {
+        let manifest = folder.as_ref().map(|folder| folder.join("Cargo.toml"));
+        self.manifests.extend(manifest.and_then(|file| dunce::canonicalize(file).ok()));
         self.crates.entry(name.replace('-', "_")).or_default().push(folder);
     }
 }

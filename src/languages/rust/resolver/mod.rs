@@ -73,6 +73,12 @@ impl Resolver for Crates {
             false => Resolution::Files(Vec::from_iter(files)),
         }
     }
+
+    fn packages_in_sight(&self, file: &Path) -> Vec<PathBuf> {
+        let known = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let package = file.ancestors().skip(1).find_map(|folder| known.package(folder));
+        package.map(|package| package.manifests.clone()).unwrap_or_default()
+    }
 }
 
 impl Known {

@@ -115,6 +115,11 @@ impl<'a> Visit<'a> for Reader<'a> {
 
     fn visit_call_expression(&mut self, it: &CallExpression<'a>) {
         self.call(&it.callee);
+        if let Expression::StaticMemberExpression(member) = it.callee.get_inner_expression()
+            && matches!(member.property.name.as_str(), "apply" | "call")
+        {
+            self.call(&member.object);
+        }
         self.commonjs_call(it);
         if it.callee.is_specific_id("eval") {
             self.open_scope(self.var_scope);
