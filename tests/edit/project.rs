@@ -42,9 +42,10 @@ impl Project {
         patch.lines().map(line).collect()
     }
 
+    /// A check would start whichever language servers are on `PATH`.
     #[track_caller]
     pub fn edit(&self, patch: &str) -> String {
-        self.mcp.ok("edit", json!({ "patch": self.tagged(patch) }))
+        self.mcp.ok("edit", json!({ "patch": self.tagged(patch), "check": "off" }))
     }
 
     /// Asserts that the patch is refused with each of `parts`, and changes nothing.
