@@ -45,7 +45,7 @@ pub enum Gap {
         lines: Vec<(String, usize)>,
         module: Option<String>,
     },
-    /// `user` calls `name` where no code spells it.
+    /// `user` may call `name` where no code spells it.
     ImplicitCalls {
         name: String,
         user: &'static str,

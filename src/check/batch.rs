@@ -20,11 +20,19 @@ pub struct Batch {
 impl Batch {
     /// Each file gets its language's prelude, which [`super::judge::analyse`] allows for.
     pub async fn of(job: &Job, mut files: Vec<PathBuf>, mut texts: Substitutes) -> Result<Self> {
-        if files.iter().any(|file| languages::of(file).pastes_imports()) {
+        if files.iter().any(|file| prelude(file).is_some()) {
             // The server parses every text that it is given.
-            let limit = if job.activity.is_attended() { MAX_PRELUDES } else { 1 };
+            files.truncate(if job.activity.is_attended() { MAX_PRELUDES } else { 1 });
             let add = move || {
-                add_preludes(&mut files, &mut texts, limit);
+                for file in &files {
+                    let text = texts.get(file).cloned();
+                    let text = text.or_else(|| Some(Source::read(file).ok()?.text));
+                    let text = text.filter(|it| !languages::of(file).must_come_first(it.as_str()));
+                    if let Some((line, text)) = prelude(file).zip(text) {
+                        let text = Text::new(format!("{line}\n{}", text.as_str()));
+                        texts.insert(file.clone(), text.into());
+                    }
+                }
                 (files, texts)
             };
             (files, texts) = blocking(add).await?;
@@ -33,29 +41,11 @@ impl Batch {
     }
 }
 
-/// Keeps the files up to the `limit` for those that get a prelude. A header that gets one goes
-/// alone, as its includers would see its lines shifted. This blocks.
-fn add_preludes(files: &mut Vec<PathBuf>, texts: &mut Substitutes, limit: usize) {
-    for (index, file) in files.clone().into_iter().enumerate() {
-        let text = texts.get(&file).cloned().or_else(|| Some(Source::read(&file).ok()?.text));
-        let language = languages::of(&file);
-        let Some((line, text)) =
-            text.and_then(|it| Some((language.prelude(&file, it.as_str())?, it)))
-        else {
-            continue;
-        };
-        let is_header = language.is_header(&file);
-        if index >= limit || is_header && index > 0 {
-            return files.truncate(index);
-        }
-        texts.insert(file, Text::new(format!("{line}\n{}", text.as_str())).into());
-        if is_header {
-            return files.truncate(1);
-        }
-    }
-}
-
 /// Whether the `text` that a server has of `file` was given a prelude.
 pub fn has_prelude(file: &Path, text: &Text) -> bool {
-    languages::of(file).prelude(file, text.as_str()).is_some_and(|line| text.line(1) == Some(line))
+    prelude(file).is_some_and(|line| text.line(1) == Some(line))
+}
+
+fn prelude(file: &Path) -> Option<&'static str> {
+    languages::of(file).prelude(file)
 }

@@ -129,9 +129,14 @@ pub trait Impact: Sync {
         Vec::new()
     }
 
-    /// A line to put above the `text` of `file`, without which a server checks only part of it.
-    fn prelude(&self, _file: &Path, _text: &str) -> Option<&'static str> {
+    /// A line to put above the text of `file`, without which a server checks only part of it.
+    fn prelude(&self, _file: &Path) -> Option<&'static str> {
         None
+    }
+
+    /// Whether no code may stand above `text`.
+    fn must_come_first(&self, _text: &str) -> bool {
+        false
     }
 }
 

@@ -187,9 +187,12 @@ async fn unseen_user(
                     let file = session.call.shown(&user.file);
                     return Ok(Some(format!("an encoder that {file} imports")));
                 }
-                let is_data = |kind| matches!(kind, Kind::Struct | Kind::TypeAlias);
-                let holder = user.around(mention.span.start, is_data).map(|it| user.at(&it.name));
-                types.extend(holder.map(str::to_owned).filter(|it| !types.contains(it)));
+                let around = |kind: fn(Kind) -> bool| user.around(mention.span.start, kind);
+                let whole = mention.subtype().or(around(|kind| kind == Kind::TypeAlias));
+                let field = around(|kind| kind == Kind::Field).map(|it| user.mention(&it.name));
+                let holder = whole.map(|it| user.at(&it.name).to_owned());
+                let holder = holder.or_else(|| language.encoded_with(&field?, ""));
+                types.extend(holder.filter(|it| !types.contains(it)));
             }
         }
     }

@@ -22,7 +22,7 @@ use crate::{
         locations::{Location, Locations, MAX_LABEL_WIDTH},
         target::Target,
     },
-    syntax::{Kind, Role, ScopeKind, words::words},
+    syntax::{Kind, Role, ScopeKind},
 };
 
 /// The protocol's `CallHierarchyItem`.
@@ -97,11 +97,7 @@ async fn add_unlisted_callees(
     };
     let function = own.document.around(own.span.start, Kind::is_callable);
     let Some(body) = function.and_then(|function| function.body.as_ref()) else { return Ok(()) };
-    let listed = found.found.iter().filter_map(|callee| {
-        Some((callee.file.clone(), words(callee.label.as_ref()?).last()?.to_owned()))
-    });
-    let (listed, mut asked, mut added) =
-        (HashSet::<_>::from_iter(listed), HashSet::new(), Vec::new());
+    let (mut asked, mut added) = (HashSet::new(), Vec::new());
     let inside = own.document.facts.identifiers.iter().filter(|it| body.contains(&it.span.start));
     let mut callees: Vec<_> = inside.map(|identifier| own.beside(&identifier.span)).collect();
     callees.retain(|callee| {
@@ -117,20 +113,40 @@ async fn add_unlisted_callees(
         let answers = try_join_all(batch.iter().map(|it| ask(it)).collect::<Vec<_>>()).await?;
         for (callee, mut places) in batch.iter().zip(answers).filter_map(|(it, at)| Some((it, at?)))
         {
-            places
-                .found
-                .retain(|at| !listed.contains(&(at.file.clone(), callee.name().to_owned())));
+            let is_listed = |at: &Location| {
+                found.found.iter().any(|it| (&it.file, it.position) == (&at.file, at.position))
+            };
+            places.found.retain(|at| !is_listed(at));
             let ends = session.mentions_at(places, callee.name()).await?;
-            added.extend(ends.into_iter().filter(|end| is_function(end, callee.name())));
+            let ends = ends.into_iter().map(|end| named(end, callee.name()));
+            added.extend(ends.filter(|end| is_function(end, callee.name())));
         }
     }
+    // A definition may be another overload of a callee that is listed.
+    let mut near = Locations::default();
+    let has_added = |it: &&Location| added.iter().any(|end| end.file() == it.file);
+    near.found.extend(found.found.iter().filter(has_added).cloned());
+    let near = session.mentions_at(near, &target.name).await?;
+    added.retain(|end| !near.iter().any(|listed| is_overload(listed, end)));
     found.found.extend(
-        added.iter().map(|end| Location {
-            label: Some(end.name().to_owned()),
-            ..Location::of(session, end)
-        }),
+        added
+            .iter()
+            .map(|end| Location { label: Some(end.name().into()), ..Location::of(session, end) }),
     );
     Ok(())
+}
+
+/// For a member that holds a function, tsserver 5.9 gives the function and not the `name`.
+fn named(end: Mention, name: &str) -> Mention {
+    let around = end.document.around(end.span.start, |_| true).map(|it| end.beside(&it.name));
+    around.filter(|it| it.name() == name && end.name() != name).unwrap_or(end)
+}
+
+fn is_overload(left: &Mention, right: &Mention) -> bool {
+    fn path(mention: &Mention) -> Option<Vec<&str>> {
+        Some(mention.document.path_of(mention.declaration()?))
+    }
+    (left.file(), left.name(), path(left)) == (right.file(), right.name(), path(right))
 }
 
 /// A parameter or a local variable that is called is no function of its own.

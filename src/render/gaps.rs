@@ -59,7 +59,7 @@ impl fmt::Display for Gap {
             }
             Self::ImplicitCalls { name, user } => write!(
                 out,
-                "incomplete: {user} calls `{name}` without naming it, and those calls are not listed."
+                "incomplete: {user} may call `{name}` without naming it, and such calls are not listed."
             ),
             Self::Placeless(count) => write!(
                 out,

@@ -877,7 +877,7 @@ fn a_rename_that_only_the_running_program_or_another_build_step_would_show_is_re
         struct F : R, W { int close(); };\n";
     let template = "//- a.cpp\nint dump(int);\ntemplate <class T> int via(T it) { return dump(it); }\n\
         namespace n { struct X {}; int $0dump(X); }\nint a = via(n::X{});\n";
-    let nested = "//- a.go\npackage shop\ntype Meta struct{ $0Rev int }\ntype Doc struct{ Meta }\n\
+    let nested = "//- a.go\npackage shop\ntype Meta struct{ $0Rev int }\ntype Part struct{ Meta }\ntype Doc struct{ Parts []Part }\n\
         //- b.go\npackage shop\nimport \"encoding/json\"\nvar _, _ = json.Marshal(Doc{})\n";
     let key = "//- src/a.ts\nconst ways = { $0home: 1 };\nexport const way: keyof typeof ways = 'home';\n";
     let derived = "//- src/lib.rs\n#[derive(serde::Serialize)]\npub struct A { pub $0size: u8 }\n";

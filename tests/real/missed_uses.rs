@@ -217,7 +217,9 @@ fn a_rust_symbol_is_not_joined_with_the_one_that_its_definition_leads_on_to() {
 fn functions_that_are_values_are_among_calls() {
     let source = "const api = { get: () => 1 }, other = { get() {} };\n\
         const wrapped = ((it: () => void) => it)(() => {});\nfunction bare() {}\n\
-        export function top(given: () => void) { api.get(); wrapped(); bare.call(null); given(); }\n";
+        export function top(given: () => void) { api.get(); wrapped(); bare.call(null); given(); }\n\
+        class K { m() {} held = () => 1 }\nclass J { m = () => 2 }\n\
+        export function both(k: K, j: J) { k.m(); k.held(); j.m(); }\n";
     for fixture in [&TSSERVER, &crate::fixtures::TSC] {
         let project = fixture.start_with(&[("src/calls.ts", source)]);
         let ask =
@@ -225,6 +227,7 @@ fn functions_that_are_values_are_among_calls() {
         let callees = ask("outgoingCalls", "top");
         assert_has(&callees, &["1:15 ", "[wrapped]", "[bare]"]);
         assert_lacks(&callees, &["[given]", "1:41 "]);
+        assert_has(&ask("outgoingCalls", "both"), &["3 results", "5:11 ", "5:18 ", "6:11 "]);
         assert_has(&ask("incomingCalls", "bare"), &["1 result ", "[in top]"]);
     }
 }

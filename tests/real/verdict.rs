@@ -715,9 +715,9 @@ fn a_body_in_a_header_is_checked_with_the_templates_that_it_uses() {
     let edit = |file, old, new| {
         project.mcp.ok("edit", json!({ "patch": patch(file, old, new), "check": "full" }))
     };
-    assert_has(&edit("use.h", "twice(1)", "twice(Tag())"), &["1 new problem", "# use.h"]);
-    edit("use.cpp", "int a", "int b");
-    assert_has(&project.mcp.ok("check", json!({})), &["# use.cpp"]);
+    assert_has(&edit("use.h", "twice(1)", "twice(Tag())"), &["1 new problem", "# use.cpp"]);
+    project.sandbox.write("apart.cpp", "#include \"use.h\"\nint b = use();\n");
+    assert_has(&project.mcp.ok("check", json!({})), &["# use.cpp", "apart.cpp"]);
     edit("use.h", "twice(Tag())", "twice(2)");
     assert_has(&project.mcp.ok("check", json!({})), &["no new problems"]);
 }

@@ -168,7 +168,7 @@ impl Ledger {
         self.skipped.entry(reason).or_default().insert(place);
     }
 
-    /// Notes a change to a header. One in a body reaches no includer, but may end its errors.
+    /// Notes a change to a header. One in a body reaches few includers, but may end any one's errors.
     pub fn note_header(&mut self, header: PathBuf, is_in_body: bool) {
         let is_failing = |record: &Record| record.found.iter().flatten().any(Problem::is_error);
         let failing = self.records.iter().filter(|(file, it)| **file != header && is_failing(it));

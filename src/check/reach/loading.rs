@@ -88,6 +88,22 @@ impl<'a> Loading<'a> {
         self.nodes.values().flat_map(|it| it.imported()).any(|id| id == node.id)
     }
 
+    /// The nearest file that loads `node`, at any depth, and is `wanted`.
+    pub fn nearest_loader(&self, node: &Node, wanted: impl Fn(&Path) -> bool) -> Option<FileId> {
+        let mut reached = HashSet::from([node.id]);
+        loop {
+            let loads = |it: &&&Node| !reached.contains(&it.id) && it.imports_any(&reached);
+            let next = Vec::from_iter(self.nodes.values().filter(loads));
+            let found = next.iter().filter(|it| wanted(&it.file));
+            let found =
+                found.min_by_key(|it| (it.file.file_stem() != node.file.file_stem(), &it.file));
+            if found.is_some() || next.is_empty() {
+                return found.map(|it| it.id);
+            }
+            reached.extend(next.iter().map(|it| it.id));
+        }
+    }
+
     /// The files that may be part of a cycle through an import that came or went.
     pub fn in_cycles(&self, old: &Node, new: &Node) -> HashSet<FileId> {
         let leads_back =

@@ -94,7 +94,10 @@ pub async fn follow(job: &Job, call: &Call, old: Texts, new: Texts) -> Result<Re
         (changes, reach)
     })
     .await?;
-    if changes.seeds.is_empty() && changes.settings.is_empty() && changes.stricter.is_empty() {
+    let has_pasted_body = reach.headers.iter().any(|(_, is_in_body)| *is_in_body);
+    let is_contained =
+        changes.seeds.is_empty() && changes.settings.is_empty() && changes.stricter.is_empty();
+    if is_contained && !(has_pasted_body && paths::can_be_a_project(&job.checkout)) {
         return Ok(reach);
     }
     let foreign = sources::bases_of_others(call, &job.family, &job.checkout).await?;
@@ -229,6 +232,11 @@ impl Reach {
         let (loading, mut loaded) = (Loading::new(&all, root_of), HashSet::new());
         self.note_stricter_builds(changes, &loading, checkout);
         for (delta, new) in changes.deltas.iter().zip(&changed) {
+            // The templates that a header's body uses are instantiated only below a prelude.
+            if self.headers.iter().any(|(file, is_in_body)| *is_in_body && *file == new.file) {
+                let has_prelude = |file: &Path| delta.new.language.prelude(file).is_some();
+                loaded.extend(loading.nearest_loader(new, has_prelude));
+            }
             let Some(seed) = seeds.get_mut(&new.id) else { continue };
             let old = Node::of(&delta.old, &*resolvers.of(&delta.old));
             // A file that does not parse has not lost its imports for good.

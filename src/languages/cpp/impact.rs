@@ -31,17 +31,15 @@ impl Impact for Cpp {
 
     /// clangd 22 skips the function bodies of the headers that a file starts by including, and so
     /// instantiates none of their templates. Below a declaration it reads them as a compiler does.
-    fn prelude(&self, file: &Path, text: &str) -> Option<&'static str> {
-        // The unit of a module starts with that word.
+    fn prelude(&self, file: &Path) -> Option<&'static str> {
+        let is_cpp = is_source(file) && file.extension() != Some("c".as_ref());
+        is_cpp.then_some("extern \"C++\" {}")
+    }
+
+    /// The unit of a module starts with that word.
+    fn must_come_first(&self, text: &str) -> bool {
         let starts = ["module;", "module ", "export module "];
-        let is_module = text.lines().any(|line| starts.iter().any(|start| line.starts_with(start)));
-        let is_cpp = match file.extension()?.to_str()? {
-            "c" => false,
-            "h" => ["::", "template", "class "].iter().any(|sign| text.contains(sign)),
-            _ => true,
-        };
-        // A `.h` may be C after all, and this is a declaration in both.
-        (is_cpp && !is_module).then_some("struct bifrost_prelude;")
+        text.lines().any(|line| starts.iter().any(|start| line.starts_with(start)))
     }
 }
 

@@ -11,10 +11,12 @@ use crate::{
     },
 };
 
-/// The traits whose methods run for an operator, a conversion, a loop or the end of a scope.
+/// The methods that run for an operator, a conversion, a loop or the end of a scope.
 const OPERATORS: &str = "\
-    Add BitAnd BitOr BitXor Deref DerefMut Div Drop From Index IndexMut IntoIterator Mul Neg Not \
-    PartialEq PartialOrd Rem Shl Shr Sub";
+    Add::add BitAnd::bitand BitOr::bitor BitXor::bitxor Deref::deref DerefMut::deref_mut Div::div \
+    Drop::drop From::from Index::index IndexMut::index_mut IntoIterator::into_iter \
+    Mul::mul Neg::neg Not::not PartialEq::eq PartialOrd::partial_cmp Rem::rem Shl::shl Shr::shr \
+    Sub::sub";
 
 impl Names for Rust {
     fn rules(&self) -> Rules {
@@ -92,8 +94,10 @@ impl Names for Rust {
             return Some("serde");
         }
         let is_operator = |base: &Span| {
-            let name = declared.document.at(base);
-            OPERATORS.split(' ').any(|it| it == name.trim_end_matches("Assign"))
+            let pair = format!("{}::{}", declared.document.at(base), declared.name());
+            OPERATORS
+                .split(' ')
+                .any(|it| it == pair.replace("Assign", "").trim_end_matches("_assign"))
         };
         if declared.class().is_some_and(|block| block.bases.iter().any(is_operator)) {
             return Some("Rust itself");
@@ -136,6 +140,7 @@ fn is_serialized(member: &Mention) -> bool {
             && owners().any(|it| has_word(it, &["Deserialize", "Serialize"]))
             && !has_word(own, &["flatten", "rename", "skip"])
             && !owners().any(|it| has_word(it, &["transparent"]))
+            && !(own.kind == Kind::Variant && owners().any(|it| has_word(it, &["untagged"])))
     })
 }
 

@@ -32,9 +32,9 @@ pub static FAMILY: Builtin = Builtin {
     ],
     importers_of: |file| {
         let name = file.file_name()?.to_str().filter(|name| name.ends_with(".json"))?;
-        // The second form is that of an alias, in `imports` or `paths`.
-        let (import, alias) =
-            (r#"\b(from|import|require)[ (]*["'][^"']*/"#, r#"(^|[:\[])\s*"([^"]*/)?"#);
+        let import = r#"\b(from|import|require)[ (]*["'][^"']*/"#;
+        // As in a package's `imports`, and in a tsconfig's `paths`.
+        let alias = r##"("(#[^"]*|default)":\s*|":\s*\[\s*)"([^"]*/)?"##;
         Some(format!(r#"({import}|{alias}){}["']"#, regex::escape(name)))
     },
     configuration_in: tsconfig::of_folder,
