@@ -41,7 +41,7 @@ pub(super) async fn uses(
             break;
         }
         // A call hierarchy may not take an alias for a function.
-        let more = Search::run(session, symbol, Wanted::Uses).await?;
+        let more = Search::run(session, symbol, Wanted::Uses, None).await?;
         next.extend(aliases(session, &more).await?);
         // One search covers all the aliases of one name.
         seen.extend(more.account.uses().filter(|it| it.import().is_some()).cloned());

@@ -17,14 +17,15 @@ mod verdicts;
 
 pub use account::{Account, Class, Tally};
 use account::{Cause, Entry};
+use futures_util::future::OptionFuture;
 pub use lookups::unresolved_import;
-use search::Search;
+use search::{Search, Sweep};
 pub use symbol::{Nature, Symbol};
 
 use crate::{
     gap::Gap,
     session::{Fault, Session, locations::Locations, target::Target},
-    syntax::Kind,
+    syntax::{Kind, Role},
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,8 +51,17 @@ pub struct Found {
 /// The places that are `wanted` of the symbol at `target`. What they may lack is noted in `session`.
 pub async fn find(session: &Session, target: &Target, wanted: Wanted) -> Result<Found, Fault> {
     let origin = session.document(&target.file).await?.mention(&target.word());
-    let symbol = built::at_source(session, Symbol::of(session, origin).await?).await?;
-    let mut found = Search::run(session, symbol, wanted).await?;
+    let symbol =
+        async { built::at_source(session, Symbol::of(session, origin.clone()).await?).await };
+    // The sweep need not wait while the server finds the declaration.
+    let is_far = origin.declaring_scope().is_none()
+        && !origin.is_declaration()
+        && origin.role() != Some(&Role::Label);
+    let sweep = OptionFuture::from(is_far.then(|| Sweep::of(session, &origin, wanted)));
+    let (symbol, sweep) = tokio::join!(symbol, sweep);
+    let symbol = symbol?;
+    let sweep = sweep.filter(|_| symbol.origin == origin).transpose()?;
+    let mut found = Search::run(session, symbol, wanted, sweep).await?;
     let (declared, name) = (&found.symbol.declared, found.symbol.name());
     if wanted == Wanted::Calls
         && declared.declaration().is_some_and(|it| it.kind == Kind::Method)

@@ -34,9 +34,47 @@ pub(super) struct Search {
     pub answered: HashSet<Mention>,
 }
 
+/// Every mention of a name in the repository, and the server's first answer about one of them.
+pub(super) struct Sweep {
+    account: Account,
+    places: Locations,
+    /// Only a file that was open before the question is certain to be in the answer.
+    open: Vec<PathBuf>,
+}
+
+impl Sweep {
+    pub async fn of(session: &Session, origin: &Mention, wanted: Wanted) -> Result<Self, Fault> {
+        let found = session.files_with(origin.name()).await?;
+        let is_open = |file: &&PathBuf| session.view.keep_open(file);
+        let open: Vec<_> = found.files.iter().filter(is_open).cloned().collect();
+        session.view.absorb(&open).await?;
+        let read = survey::read(session, origin.name(), origin.file(), found);
+        let (places, account) = try_join(ask(session, origin, wanted), read).await?;
+        Ok(Self { account, places, open })
+    }
+}
+
+async fn ask(session: &Session, mention: &Mention, wanted: Wanted) -> Result<Locations, Fault> {
+    let target = &Target::of(mention);
+    let ask = || async {
+        match wanted {
+            Wanted::Uses | Wanted::Renamed => target.ask(&session.view, REFERENCES).await,
+            Wanted::Calls => calls::incoming(&session.view, target).await,
+            Wanted::Implementations => target.ask(&session.view, IMPLEMENTATION).await,
+        }
+    };
+    Ok(session.without_output(session.exactly(ask).await?).await)
+}
+
 impl Search {
-    pub async fn run(session: &Session, symbol: Symbol, wanted: Wanted) -> Result<Found, Fault> {
-        let (origin, name) = (symbol.origin.clone(), symbol.name().to_owned());
+    /// `sweep` is that from the symbol's origin, if it has been made.
+    pub async fn run(
+        session: &Session,
+        symbol: Symbol,
+        wanted: Wanted,
+        sweep: Option<Sweep>,
+    ) -> Result<Found, Fault> {
+        let origin = symbol.origin.clone();
         let mut search = Self {
             session: session.clone(),
             resolver: origin.document.language.resolver(&session.site.tree),
@@ -68,13 +106,11 @@ impl Search {
             search.symbol.nature = Nature::Unknown;
         }
 
-        let found = session.files_with(&name).await?;
-        // Only a file that was open before the question is certain to be in the answer.
-        let is_open = |file: &&PathBuf| session.view.keep_open(file);
-        let open: Vec<_> = found.files.iter().filter(is_open).cloned().collect();
-        session.view.absorb(&open).await?;
-        let read = survey::read(session, &name, origin.file(), found);
-        let (places, account) = try_join(search.ask(&origin), read).await?;
+        let Sweep { account, places, open } = match sweep {
+            Some(sweep) => sweep,
+            None => Sweep::of(session, &origin, wanted).await?,
+        };
+        let places = search.without_false_places(places);
         search.account = account;
         search = search.take(places, Self::settle).await?;
         if wanted != Wanted::Implementations {
@@ -96,19 +132,14 @@ impl Search {
 
     /// The server's own answer for `mention`.
     pub async fn ask(&self, mention: &Mention) -> Result<Locations, Fault> {
-        let (session, target) = (&self.session, &Target::of(mention));
-        let ask = || async {
-            match self.wanted {
-                Wanted::Uses | Wanted::Renamed => target.ask(&session.view, REFERENCES).await,
-                Wanted::Calls => calls::incoming(&session.view, target).await,
-                Wanted::Implementations => target.ask(&session.view, IMPLEMENTATION).await,
-            }
-        };
-        let mut places = session.without_output(session.exactly(ask).await?).await;
+        Ok(self.without_false_places(ask(&self.session, mention, self.wanted).await?))
+    }
+
+    fn without_false_places(&self, mut places: Locations) -> Locations {
         if self.wanted == Wanted::Implementations {
             self.symbol.drop_false_implementations(&mut places);
         }
-        Ok(places)
+        places
     }
 
     /// The server's answers for `relatives`. What it does not answer is left to the lookups.

@@ -158,8 +158,11 @@ impl Session {
         if let Some(document) = lock(&self.documents).get(file) {
             return Ok(document.clone());
         }
-        let file = file.to_owned();
-        Ok(self.unblock(move |session| session.parse(&file)).await??)
+        let (parser, text) =
+            (self.language_of(file).parser_for(file), self.view.text_at_hand(file));
+        let (is_cached, file) =
+            (text.is_some_and(|it| parser.has_facts(file, &it)), file.to_owned());
+        Ok(self.unblock_unless(is_cached, move |session| session.parse(&file)).await??)
     }
 
     /// Those of `files` that can be read, parsed.

@@ -36,6 +36,10 @@ impl Cache {
         self.entries.get_or_insert(key.clone(), Default::default).0.clone()
     }
 
+    pub fn has(&mut self, key: &Key) -> bool {
+        self.entries.get(key).is_some_and(|(slot, _)| slot.get().is_some())
+    }
+
     /// Counts `facts` against the bound, and makes room for them.
     pub fn keep(&mut self, key: &Key, facts: &Facts) {
         let size = ENTRY_BYTES + heap_size(facts);

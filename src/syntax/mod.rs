@@ -50,7 +50,12 @@ impl Parser {
         RUNNER.facts(self, extension_of(file), text)
     }
 
-    /// The same for a caller that keeps what it needs, and would only crowd the cache.
+    /// Whether [`Self::facts`] would answer from the cache.
+    pub fn has_facts(self, file: &Path, text: &Text) -> bool {
+        RUNNER.has_facts(self, extension_of(file), text)
+    }
+
+    /// [`Self::facts`] for a caller that keeps what it needs, and would only crowd the cache.
     pub fn facts_once(self, file: &Path, text: &Arc<Text>) -> Facts {
         RUNNER.facts_once(self, extension_of(file), text)
     }

@@ -47,7 +47,7 @@ impl Runner {
         if bytes.len() > MAX_BYTES {
             return Arc::new(unknown());
         }
-        let key = Key { parser: parser.name, extension: extension.into(), digest: xxh3_128(bytes) };
+        let key = key(parser, extension, text);
         let slot = lock(&self.cache).slot(&key);
         let parse = || match self.parse(parser, extension, text) {
             // A failure is kept too, or every call would wait for it again.
@@ -62,6 +62,11 @@ impl Runner {
             }
         };
         slot.get_or_init(|| Arc::new(parse())).clone()
+    }
+
+    pub fn has_facts(&self, parser: Parser, extension: &str, text: &Text) -> bool {
+        let key = key(parser, extension, text);
+        lock(&self.cache).has(&key)
     }
 
     /// Like [`Self::facts`], past the cache.
@@ -108,6 +113,11 @@ impl Runner {
         overdue.retain(|thread| !thread.is_finished());
         overdue.len()
     }
+}
+
+fn key(parser: Parser, extension: &str, text: &Text) -> Key {
+    let digest = xxh3_128(text.as_str().as_bytes());
+    Key { parser: parser.name, extension: extension.into(), digest }
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

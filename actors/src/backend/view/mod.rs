@@ -229,6 +229,12 @@ impl View {
         self.sources.get(file)
     }
 
+    /// The text of `file`, if it is small and can be had with no read.
+    pub fn text_at_hand(&self, file: &Path) -> Option<Arc<Text>> {
+        let text = self.sources.has(file).then(|| self.source(file))?.ok()?.text;
+        (text.as_str().len() as u64 <= SMALL_FILE_BYTES).then_some(text)
+    }
+
     /// Whether a file that this view has used has changed since, so that the positions in an
     /// answer may not fit its text.
     pub async fn is_outdated(&self) -> Result<bool, Error> {
