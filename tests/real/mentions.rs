@@ -933,3 +933,20 @@ fn a_use_that_only_the_linker_or_the_running_script_ties_stops_a_rename() {
     let attribute = "//- a.c\nvoid $0«use:done»(int *it);\nvoid f(void) { int a __attribute__((cleanup(«use:done»))); }\n";
     check(&CLANGD, attribute);
 }
+
+#[test]
+fn a_local_is_followed_into_arguments_that_are_dropped() {
+    check(
+        &CLANGD,
+        "
+        //- a.c
+        #define CHECK(...)
+        struct box { int size; };
+        int f(int $0«use:size») {
+          CHECK(«use:size» > 0);
+          CHECK(box, «open:size»);
+          return «use:size»;
+        }
+        ",
+    );
+}

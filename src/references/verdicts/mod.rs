@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::{Account, Cause, Class, Entry, Nature, Symbol, Wanted, search::Search};
 use crate::{
     languages::{Link, Mention, Overrides, Resolution, Resolver, prose},
-    syntax::{BindingKind, Declaration, FILE_SCOPE, Import, Kind, Role, ScopeKind},
+    syntax::{BindingKind, Declaration, FILE_SCOPE, Import, Kind, Role, ScopeKind, Span},
 };
 
 impl Search {
@@ -23,6 +23,7 @@ impl Search {
     pub fn conclude(&mut self) {
         self.spread();
         if self.wanted != Wanted::Implementations {
+            bind_to_local(&self.symbol, &mut self.account);
             bind_to_sole_global(&self.symbol, &mut self.account);
             follow_paths(&self.symbol, &*self.resolver, &mut self.account);
         }
@@ -111,15 +112,42 @@ fn follow_referents(account: &mut Account) {
     }
 }
 
+fn is_bare(mention: &Mention) -> bool {
+    let before = mention.document.source()[..mention.span.start].trim_end();
+    matches!(mention.role(), Some(Role::Variable | Role::Unknown))
+        && ![".", "->", "::", "##"].iter().any(|sign| before.ends_with(sign))
+}
+
+/// Where there is a preprocessor, a bare name in code that it drops stands for the local variable in
+/// scope. A macro can make a member of a whole argument, so then no member may have that name.
+fn bind_to_local(symbol: &Symbol, account: &mut Account) {
+    let (declared, document) = (&symbol.declared, &symbol.declared.document);
+    if !account.is_local || !document.language.rules().has_one_global_scope {
+        return;
+    }
+    let has_member = account.mentions().any(|it| it.identifier().is_some() && !is_bare(it));
+    let is_variable = |mention: &Mention| {
+        let (text, Span { start, end }) = (document.source(), mention.span.clone());
+        let is_whole = text[..start].trim_end().ends_with(['(', ','])
+            && text[end..].trim_start().starts_with([')', ',', '.']);
+        let scope = mention.identifier().map(|it| it.scope);
+        let bound = scope.and_then(|it| document.facts.lookup(text, mention.name(), it, start));
+        is_bare(mention)
+            && !(is_whole && has_member)
+            && bound.is_some_and(|it| it.name == declared.span)
+            && document.around(start, |kind| kind == Kind::Macro).is_none()
+    };
+    for entry in &mut account.entries {
+        if entry.class == Class::Unresolved(Cause::Unknown) && is_variable(&entry.mention) {
+            entry.class = Class::Use;
+        }
+    }
+}
+
 /// In a language with one global scope, a bare name in a macro's body or in code that is turned off
 /// stands for the global of that name, if nothing else in the project has it.
 fn bind_to_sole_global(symbol: &Symbol, account: &mut Account) {
     let declared = &symbol.declared;
-    let is_bare = |mention: &Mention| {
-        let before = mention.document.source()[..mention.span.start].trim_end();
-        matches!(mention.role(), Some(Role::Variable | Role::Unknown))
-            && ![".", "->", "::", "##"].iter().any(|sign| before.ends_with(sign))
-    };
     let is_rival = |entry: &Entry| match entry.class {
         Class::Use | Class::Text(_) => false,
         Class::Other => entry
