@@ -10,13 +10,12 @@ use std::{
 use bifrost_actors::backend::{Imports, Launch, Lead};
 use serde_json::Value;
 
-use super::servers::FAMILY;
 use crate::{
     languages::servers::{Context, Environment, Prerequisite, WiderRoot, has_code, leads},
     paths,
     workspace::{
         roots::{self, Marked, subfolders},
-        settings::{settings_in, strings},
+        settings::{read_small, settings_in, strings},
     },
 };
 
@@ -42,8 +41,24 @@ fn find(folder: &Path) -> Option<Environment> {
     };
     newest(vec![folder.to_owned()], "it lies in the root")
         .or_else(|| newest(vec![folder.join("build")], "it lies in the usual build folder"))
-        .or_else(|| newest(preset_folders(folder), "it lies in a CMake preset's build folder"))
-        .or_else(|| newest(build_folders(folder), "it is the newest in a build folder"))
+        .or_else(|| {
+            // Each call comes by here for every folder above its file, and the rest takes a listing.
+            is_project(folder).then_some(())?;
+            newest(preset_folders(folder), "it lies in a CMake preset's build folder")
+                .or_else(|| newest(build_folders(folder), "it is the newest in a build folder"))
+        })
+}
+
+/// The script of a mere subfolder of a CMake or Meson project calls no `project`.
+fn is_project(folder: &Path) -> bool {
+    let calls_project = |line: &str| {
+        let callee = line.split_once('(').map(|(callee, _)| callee.trim());
+        callee.is_some_and(|callee| callee.eq_ignore_ascii_case("project"))
+    };
+    let mut scripts = ["CMakeLists.txt", "meson.build"].iter();
+    [".git", "Makefile", "CMakePresets.json"].iter().any(|name| folder.join(name).exists())
+        || scripts
+            .any(|it| read_small(&folder.join(it)).is_some_and(|it| it.lines().any(calls_project)))
 }
 
 fn preset_folders(folder: &Path) -> Vec<PathBuf> {
@@ -71,13 +86,11 @@ fn preset_folders(folder: &Path) -> Vec<PathBuf> {
 
 /// Such as `cmake-build-debug`, `build/debug` and `out/build/debug`.
 fn build_folders(folder: &Path) -> Vec<PathBuf> {
-    let is_project =
-        GENERATORS.iter().map(|(file, _)| *file).chain([".git"]).any(|it| folder.join(it).exists());
     let is_build = |path: &PathBuf| {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         name.contains("build") || name == "out"
     };
-    let mut builds = if is_project { subfolders(folder) } else { Vec::new() };
+    let mut builds = subfolders(folder);
     builds.retain(is_build);
     builds.extend(builds.contains(&folder.join("out")).then(|| folder.join("out/build")));
     let below: Vec<_> = builds.iter().flat_map(|build| subfolders(build)).collect();
@@ -86,8 +99,8 @@ fn build_folders(folder: &Path) -> Vec<PathBuf> {
 
 pub fn nearest_root(folders: &[&Path]) -> Marked {
     roots::nearest(folders, |folder| {
-        roots::marker_in(folder, FAMILY.root_markers)
-            .or_else(|| Some(paths::shown(folder, &find(folder)?.path)))
+        let database = find(folder).map(|found| paths::shown(folder, &found.path));
+        database.or_else(|| roots::marker_in(folder, &["compile_flags.txt", ".clangd"]))
     })
 }
 
