@@ -110,7 +110,7 @@ async fn add_unlisted_callees(
     for batch in callees.chunks(BATCH) {
         let ask =
             async |it: &Mention| if_supported(Target::of(it).ask(&session.view, DEFINITION).await);
-        let answers = try_join_all(batch.iter().map(|it| ask(it)).collect::<Vec<_>>()).await?;
+        let answers = try_join_all(batch.iter().map(ask).collect::<Vec<_>>()).await?;
         for (callee, mut places) in batch.iter().zip(answers).filter_map(|(it, at)| Some((it, at?)))
         {
             let is_listed = |at: &Location| {
