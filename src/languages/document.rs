@@ -228,6 +228,11 @@ impl Mention {
         self.document.facts.declarations.get(self.document.find(Part::Declared, self.span.start)?)
     }
 
+    /// The names that lead to the declaration that it is the name of.
+    pub fn path(&self) -> Option<Vec<&str>> {
+        Some(self.document.path_of(self.declaration()?))
+    }
+
     /// Whether it declares something here, even if an outline would not list that.
     pub fn is_declaration(&self) -> bool {
         let is_binding = || self.binding().is_some_and(|binding| binding.name == self.span);

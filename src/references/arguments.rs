@@ -9,11 +9,7 @@ use std::{
 use super::{Cause, Class, Entry, lookups::BATCH, related::MAX_RELATIVES, search::Search};
 use crate::{
     languages::Mention,
-    session::{
-        Fault, Session,
-        features::{DEFINITION, if_supported},
-        target::Target,
-    },
+    session::{Fault, Session, target::Target},
     syntax::{Arguments, Kind, Role},
 };
 
@@ -59,7 +55,7 @@ impl Search {
             return Ok(None);
         };
         let (session, callee) = (&self.session, argument.beside(callee));
-        let places = if_supported(Target::of(&callee).ask(&session.view, DEFINITION).await)?;
+        let places = Target::of(&callee).definition(&session.view).await?;
         let Some(places) = places.filter(|it| !it.found.is_empty()) else { return Ok(None) };
         if places.files().all(|file| argument.document.language.keeps_arguments(file)) {
             return Ok(closed.then_some(Class::Other));

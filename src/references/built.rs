@@ -32,14 +32,11 @@ fn same_in(
     declared: &Mention,
     counterparts: impl Fn(&Path) -> Vec<PathBuf>,
 ) -> Vec<Mention> {
-    fn path(mention: &Mention) -> Option<Vec<&str>> {
-        Some(mention.document.path_of(mention.declaration()?))
-    }
-    let Some(own) = path(declared) else { return Vec::new() };
+    let Some(own) = declared.path() else { return Vec::new() };
     let mut found = Vec::new();
     for document in counterparts(declared.file()).iter().filter_map(|it| session.parse(it).ok()) {
         found.extend(
-            document.mentions(declared.name()).filter(|it| path(it).as_ref() == Some(&own)),
+            document.mentions(declared.name()).filter(|it| it.path().as_ref() == Some(&own)),
         );
     }
     found

@@ -18,7 +18,7 @@ use crate::{
     render::clipped,
     session::{
         Fault, Session,
-        features::{CALL_HIERARCHY, DEFINITION, if_supported},
+        features::{CALL_HIERARCHY, DEFINITION},
         locations::{Location, Locations, MAX_LABEL_WIDTH},
         target::Target,
     },
@@ -108,8 +108,7 @@ async fn add_unlisted_callees(
         callee.is_call() && asked.insert(own.document.at(&(start..callee.span.end)))
     });
     for batch in callees.chunks(BATCH) {
-        let ask =
-            async |it: &Mention| if_supported(Target::of(it).ask(&session.view, DEFINITION).await);
+        let ask = async |it: &Mention| Target::of(it).definition(&session.view).await;
         let answers = try_join_all(batch.iter().map(ask).collect::<Vec<_>>()).await?;
         for (callee, mut places) in batch.iter().zip(answers).filter_map(|(it, at)| Some((it, at?)))
         {
@@ -143,10 +142,7 @@ fn named(end: Mention, name: &str) -> Mention {
 }
 
 fn is_overload(left: &Mention, right: &Mention) -> bool {
-    fn path(mention: &Mention) -> Option<Vec<&str>> {
-        Some(mention.document.path_of(mention.declaration()?))
-    }
-    (left.file(), left.name(), path(left)) == (right.file(), right.name(), path(right))
+    (left.file(), left.name(), left.path()) == (right.file(), right.name(), right.path())
 }
 
 /// A parameter or a local variable that is called is no function of its own.

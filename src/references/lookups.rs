@@ -19,12 +19,7 @@ use crate::{
     gap::Obstacle,
     languages::{Mention, Resolution},
     paths,
-    session::{
-        Fault, Session,
-        features::{DEFINITION, if_supported},
-        locations::Locations,
-        target::Target,
-    },
+    session::{Fault, Session, locations::Locations, target::Target},
     syntax::{Item, Kind, Role, ScopeKind},
 };
 
@@ -60,7 +55,7 @@ impl Search {
             });
             let first = |group: &Group| Target::of(&self.account.entries[group[0]].mention);
             let asked = (batch.iter().map(first))
-                .map(|target| async move { if_supported(target.ask(view, DEFINITION).await) });
+                .map(|target| async move { target.definition(view).await });
             let answers = try_join_all(asked.collect::<Vec<_>>()).await?;
             has_placed_argument |= batch.iter().zip(&answers).any(|(group, answer)| {
                 is_argument(&self.account.entries[group[0]].mention)

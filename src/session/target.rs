@@ -14,7 +14,10 @@ use bifrost_actors::{
 use serde_json::{Value, json};
 
 use super::{
-    Fault, Feature, Session, features::REFERENCES, locations::Locations, lookup, overloads,
+    Fault, Feature, Session,
+    features::{DEFINITION, REFERENCES, if_supported},
+    locations::Locations,
+    lookup, overloads,
 };
 use crate::{
     Error,
@@ -112,6 +115,11 @@ impl Target {
             params["context"] = json!({ "includeDeclaration": true });
         }
         Ok(feature.ask_unread(view, params).await?.read(Locations::of).await?)
+    }
+
+    /// Where it leads, or `None` if the server gave no usable answer.
+    pub async fn definition(&self, view: &View) -> Result<Option<Locations>, Fault> {
+        if_supported(self.ask(view, DEFINITION).await)
     }
 
     /// The span of the name.

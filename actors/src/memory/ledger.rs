@@ -170,13 +170,15 @@ impl Ledger {
 
     /// Notes a change to a header. One in a body reaches few includers, but may end any one's errors.
     pub fn note_header(&mut self, header: PathBuf, is_in_body: bool) {
-        let is_failing = |record: &Record| record.found.iter().flatten().any(Problem::is_error);
-        let failing = self.records.iter().filter(|(file, it)| **file != header && is_failing(it));
-        let failing = failing.filter_map(|(file, _)| self.roots.get_key_value(file));
-        let failing =
-            failing.filter(|_| is_in_body).map(|(file, root)| (file.clone(), root.clone()));
-        for (file, root) in Vec::from_iter(failing) {
-            self.add(file, Tier::Direct, root);
+        if is_in_body {
+            let is_failing = |record: &Record| record.found.iter().flatten().any(Problem::is_error);
+            let failing =
+                self.records.iter().filter(|(file, it)| **file != header && is_failing(it));
+            let failing =
+                failing.filter_map(|(file, _)| Some((file.clone(), self.roots.get(file)?.clone())));
+            for (file, root) in Vec::from_iter(failing) {
+                self.add(file, Tier::Direct, root);
+            }
         }
         *self.changed_headers.entry(header).or_default() |= is_in_body;
     }

@@ -138,13 +138,13 @@ impl Project {
             let settings = settings_of(file).unwrap_or_default();
             tsconfig::bases(file, &settings).into_iter().rev().collect()
         };
+        let folder = paths::shown(Path::new(""), &file.with_file_name(""));
+        let expanded = |text: &str| text.replace("${configDir}", &folder);
         for base in follow(vec![file.to_owned()], bases).iter().take(MAX_BASES).rev() {
             let settings = settings_of(base).unwrap_or_default();
             project
                 .options
                 .extend(settings["compilerOptions"].as_object().cloned().unwrap_or_default());
-            let folder = paths::shown(Path::new(""), &file.with_file_name(""));
-            let expanded = |text: &str| text.replace("${configDir}", &folder);
             if let Some(root) = settings["compilerOptions"].get("rootDir") {
                 let base = base.with_file_name("");
                 project.root_dir = root.as_str().map(|it| paths::before_glob(&base, &expanded(it)));

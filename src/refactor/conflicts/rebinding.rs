@@ -16,11 +16,7 @@ use crate::{
     languages::Mention,
     references::{Found, Nature},
     servers::Site,
-    session::{
-        Fault, Question, Session,
-        features::{DEFINITION, if_supported},
-        target::Target,
-    },
+    session::{Fault, Question, Session, target::Target},
     syntax::{ScopeKind, words::whole_words},
 };
 
@@ -97,8 +93,8 @@ impl Trial {
             Vec::from_iter(within_limit.filter(|spot| view.open(&spot.after.file).is_ok()))
         };
         let asked = [chosen(false), chosen(true)].concat();
-        let ask = async |spot: &Spot| if_supported(spot.after.ask(view, DEFINITION).await);
-        let answers = try_join_all(asked.iter().map(|spot| ask(spot)).collect::<Vec<_>>()).await?;
+        let answers = Vec::from_iter(asked.iter().map(|spot| spot.after.definition(view)));
+        let answers = try_join_all(answers).await?;
 
         let by_place = HashMap::<_, _>::from_iter(self.spots.iter().map(|spot| {
             ((&spot.after.file, spot.after.text.position(spot.after.offset, units)), spot)
